@@ -51,7 +51,8 @@ std::unique_ptr<Generation> open_platform() {
   auto generation = std::make_unique<Generation>(settings, process.newest);
   for (const std::string& entry : entries) {
     try {
-      generation->platform.add_device(entry, backends::open(entry, settings));
+      for (auto& device : backends::open(entry, settings))
+        generation->platform.add_device(entry, std::move(device));
     } catch (const std::runtime_error& error) {
       print_message(fmt::format("cannot open device '{}': {}", entry, error.what()));
     }

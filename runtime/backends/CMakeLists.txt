@@ -1,3 +1,17 @@
+# fabricl_backend_module(NAME SOURCE LAYER)
+#
+# The back end NAME as a module that loads on demand. SOURCE defines its hal::Module.
+function(fabricl_backend_module name source layer)
+  set(exports "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/exports.map")
+  add_library(fabricl_module_${name} MODULE "${source}")
+  target_link_libraries(fabricl_module_${name} PRIVATE ${layer})
+  target_compile_definitions(fabricl_module_${name} PRIVATE FABRICL_VERSION="${PROJECT_VERSION}")
+  target_link_options(fabricl_module_${name} PRIVATE "LINKER:--version-script=${exports}")
+  set_target_properties(fabricl_module_${name} PROPERTIES
+    PREFIX "" OUTPUT_NAME ${name} LIBRARY_OUTPUT_DIRECTORY "${FABRICL_DEVICES_DIR}/backends"
+    LINK_DEPENDS "${exports}")
+endfunction()
+
 add_subdirectory(model)
 add_subdirectory(sim)
 
@@ -5,3 +19,4 @@ fabricl_layer(backends
   SOURCES open.cpp
   USES fabricl_hal
   PRIVATE fabricl_backend_model fabricl_backend_sim)
+target_compile_definitions(fabricl_backends PRIVATE FABRICL_VERSION="${PROJECT_VERSION}")

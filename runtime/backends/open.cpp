@@ -1,7 +1,9 @@
 #include "backends/open.hpp"
 
+#include <algorithm>
 #include <array>
 
+#include "hal/module.hpp"
 #include "manifest/toml_table.hpp"
 #include "model/model_device.hpp"
 #include "sim/sim_device.hpp"
@@ -14,13 +16,29 @@ namespace {
 
 struct Backend {
   std::string_view name;
-  std::unique_ptr<hal::Device> (*open)(const std::filesystem::path& folder, const Settings& settings);
+  std::string_view argument;  // What follows the colon.
+  bool has_default = false;   // Without the colon it is the library's folder of the same name.
+  // Null for a module, which has dependencies that the library must not have.
+  std::unique_ptr<hal::Device> (*open)(const std::filesystem::path& path, const Settings& settings) = nullptr;
 };
 
 constexpr auto kBackends = std::to_array<Backend>({
-    {"sim", open_sim},
-    {"model", open_model},
+    {"sim", "DIR", true, open_sim},
+    {"model", "DIR", true, open_model},
 });
+
+hal::Devices open_module(const std::filesystem::path& file, const std::string& argument,
+                         const Settings& settings) {
+  if (!std::filesystem::exists(file)) {
+    throw Error("this installation lacks {}; build FabriCL with that back end", file.string());
+  }
+  const auto* module = static_cast<const hal::Module*>(load_symbol(file, hal::Module::kSymbol));
+  if (std::string_view(module->version) != FABRICL_VERSION) {
+    throw Error("{} belongs to FabriCL {}, not {}; install them together", file.string(), module->version,
+                FABRICL_VERSION);
+  }
+  return module->open(argument, settings);
+}
 
 // It holds bin/ and lib/, in a build tree as in an installation.
 std::filesystem::path prefix() { return own_folder().parent_path(); }
@@ -41,23 +59,32 @@ std::vector<std::string> chosen_entries(const Settings& settings) {
   return entries;
 }
 
-std::unique_ptr<hal::Device> open(std::string_view entry, const Settings& settings,
-                                  const std::filesystem::path& library) {
+hal::Devices open(std::string_view entry, const Settings& settings, const std::filesystem::path& library) {
   const size_t colon = entry.find(':');
   const std::string name = lower_case(entry.substr(0, colon));
-  std::vector<std::string> known;
-  for (const Backend& backend : kBackends) {
-    if (backend.name == name) {
-      if (colon == std::string_view::npos) return backend.open(library / name, settings);
-      if (colon + 1 == entry.size()) throw Error("name the folder of a built device after the colon");
-      return backend.open(std::filesystem::absolute(entry.substr(colon + 1)), settings);
+  const auto backend = std::ranges::find(kBackends, name, &Backend::name);
+  if (backend == kBackends.end()) {
+    std::vector<std::string> known;
+    for (const Backend& one : kBackends) {
+      if (one.has_default) known.emplace_back(one.name);
+      known.push_back(fmt::format("{}:{}", one.name, one.argument));
     }
-    known.push_back(fmt::format("{0}, {0}:DIR", backend.name));
+    throw Error("this FabriCL has no back end '{}'; it has {}", name, join(known, ", "));
   }
-  throw Error("this FabriCL has no back end '{}'; it has {}", name, join(known, ", "));
+
+  const bool is_default = colon == std::string_view::npos && backend->has_default;
+  const std::string argument(colon == std::string_view::npos ? "" : entry.substr(colon + 1));
+  if (argument.empty() && !is_default) {
+    throw Error("name the device after the colon, as in {}:{}", name, backend->argument);
+  }
+  if (!backend->open) return open_module(library / "backends" / (name + ".so"), argument, settings);
+  hal::Devices devices;
+  devices.push_back(
+      backend->open(is_default ? library / name : std::filesystem::absolute(argument), settings));
+  return devices;
 }
 
-std::unique_ptr<hal::Device> open(std::string_view entry, const Settings& settings) {
+hal::Devices open(std::string_view entry, const Settings& settings) {
   return open(entry, settings, prefix() / "lib/fabricl");
 }
 

@@ -1,4 +1,4 @@
-// From an entry of FABRICL_DEVICES to a device.
+// From an entry of FABRICL_DEVICES to its devices.
 #pragma once
 
 #include <filesystem>
@@ -15,10 +15,10 @@ namespace fabricl::backends {
 // The entries in the settings, or else in the configuration file, or else `sim`. Throws Error.
 std::vector<std::string> chosen_entries(const Settings& settings);
 
-// `library` is the folder that holds the kernel library's own devices. Throws Error.
-std::unique_ptr<hal::Device> open(std::string_view entry, const Settings& settings,
-                                  const std::filesystem::path& library);
+// Returns at least one. `library` is the folder that holds the kernel library's own devices, and the back
+// ends that are modules. Throws Error.
+hal::Devices open(std::string_view entry, const Settings& settings, const std::filesystem::path& library);
 // With the library that is installed beside this code.
-std::unique_ptr<hal::Device> open(std::string_view entry, const Settings& settings);
+hal::Devices open(std::string_view entry, const Settings& settings);
 
 }  // namespace fabricl::backends

@@ -41,7 +41,6 @@ inline void require(bool condition, cl_int code) {
 
 }  // namespace fabricl::core
 
-// NOLINTBEGIN(bugprone-reserved-identifier): Khronos chose these names.
 struct _cl_platform_id : fabricl::core::Handle {};
 struct _cl_device_id : fabricl::core::Handle {};
 struct _cl_context : fabricl::core::Handle {};
@@ -51,7 +50,6 @@ struct _cl_sampler : fabricl::core::Handle {};
 struct _cl_program : fabricl::core::Handle {};
 struct _cl_kernel : fabricl::core::Handle {};
 struct _cl_event : fabricl::core::Handle {};
-// NOLINTEND(bugprone-reserved-identifier)
 
 namespace fabricl::core {
 

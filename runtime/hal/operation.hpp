@@ -4,6 +4,7 @@
 #include <bitset>
 #include <cstdint>
 #include <functional>
+#include <span>
 #include <string>
 #include <variant>
 #include <vector>
@@ -35,7 +36,7 @@ struct Launch {
 // A function of the host program. It goes to a Dispatcher that the core owns, never to a device.
 using HostCall = std::function<void()>;
 
-using Work = std::variant<Launch, Copy, Fill, HostCall>;
+using Work = std::variant<Launch, Copy, Fill, HostCall, Transfer>;
 
 // What one memory port did during an operation.
 struct PortCounters {
@@ -58,6 +59,8 @@ struct Result {
   uint64_t cycles = 0;  // 0 if the device does not count them.
   std::string unit;     // The name of the unit that did the work.
   std::vector<PortCounters> ports;
+  std::string printed;   // By the kernel's printf, also before a fault.
+  bool skipped = false;  // It did not run, because one that it was to follow failed or was skipped.
 
   bool failed() const { return !fault.empty(); }
 };
@@ -76,12 +79,16 @@ class Operation {
 
   Work work;
   UnitSet units;  // A launch may use any of these. All of them hold its kernel.
+  // For a distant device: operations that it took earlier, and that must succeed before this one starts.
+  // They may have completed since. The pointers are valid only during `submit`.
+  std::span<Operation* const> after;
 
-  // Belongs to the device from `submit` to `complete`, so that queueing allocates nothing.
+  // Belongs to the device from `submit` on, so that queueing allocates nothing.
   struct Link {
     Operation* previous = nullptr;
     Operation* next = nullptr;
     void* queue = nullptr;
+    uint64_t ticket = 0;
   } link;
 
  protected:

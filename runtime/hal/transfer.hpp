@@ -57,6 +57,15 @@ struct Fill {
   std::string pattern;
 };
 
+// Between a distant device's own view and the program's memory. The boxes have the same extent.
+struct Transfer {
+  Allocation* allocation = nullptr;
+  Box box;
+  std::byte* host = nullptr;  // Only read, if the bytes go to the device.
+  Box host_box;
+  bool to_device = false;
+};
+
 void copy_on_host(const std::byte* source, const Box& from, std::byte* destination, const Box& to);
 void fill_on_host(std::byte* destination, const Box& to, std::string_view pattern);
 

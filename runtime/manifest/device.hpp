@@ -14,8 +14,9 @@ namespace fabricl::manifest {
 enum class DeviceType : uint8_t { Custom, Accelerator };
 
 enum class Role : uint8_t {
-  Kernel,  // A built-in kernel.
-  Copy,    // Serves buffer copies: its arguments are source and destination, and global.x counts bytes.
+  Kernel,     // A built-in kernel.
+  Copy,       // Serves buffer copies: its arguments are source and destination, and global.x counts bytes.
+  Processor,  // Runs OpenCL C.
 };
 
 // One [[unit]] table: `count` identical units.
@@ -51,6 +52,7 @@ struct Device {
   unsigned clock_mhz = 250;
   std::vector<Unit> units;
   std::vector<Connection> connections;
+  std::vector<std::shared_ptr<const Kernel>> firmware;  // Built-in kernels that the processors run.
 };
 
 // Loads the kernels' manifests too. Throws Error, with file, line and key.

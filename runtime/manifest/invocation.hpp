@@ -55,12 +55,20 @@ struct SamplerValue {
   bool normalized = false;
 };
 
-using Value = std::variant<std::monostate, ScalarValue, BufferValue, ImageValue, SamplerValue>;
+// The room that each work-group gets for a `local` pointer.
+struct LocalValue {
+  uint64_t size = 0;
+};
+
+using Value = std::variant<std::monostate, ScalarValue, BufferValue, ImageValue, SamplerValue, LocalValue>;
 
 struct Invocation {
   Size3 global{1, 1, 1};
   Size3 offset{};
   std::vector<Value> values;  // One for each argument.
+  // Only a kernel in OpenCL C sees these. The work-group's size divides the global size.
+  Size3 local{1, 1, 1};
+  unsigned dimensions = 1;
 };
 
 }  // namespace fabricl::manifest

@@ -144,6 +144,22 @@ struct Rtl {
   std::optional<bool> reset_active_low;
 };
 
+// An OpenCL C file in place of RTL. Paths are as in Rtl.
+struct Firmware {
+  Located source;
+  Located options;
+  Located binary;  // The compiled program, in a built device alone.
+};
+
+// What the compiler found out about a kernel in OpenCL C.
+struct Code {
+  Size3 required_group{};  // Zeros: any size.
+  uint64_t max_group = 1;
+  uint64_t local_bytes = 0;  // Without the `local` arguments.
+  uint64_t private_bytes = 0;
+  std::string attributes;
+};
+
 struct Kernel {
   static constexpr size_t kMaxArguments = 256;
 
@@ -166,6 +182,8 @@ struct Kernel {
   std::vector<Clock> clocks;
   Rtl rtl;
   std::vector<Located> model_sources;
+  std::optional<Firmware> firmware;
+  std::optional<Code> code;  // None: a unit does the work, with no work-groups.
 
   std::filesystem::path folder() const { return file.parent_path(); }
   // Where a built device keeps the compiled reference model.

@@ -7,7 +7,7 @@
 
 namespace fabricl::manifest {
 
-enum class ArgKind : uint8_t { Scalar, Buffer, Image, Sampler, Stream };
+enum class ArgKind : uint8_t { Scalar, Buffer, Image, Sampler, Stream, Local };
 enum class NumberKind : uint8_t { Signed, Unsigned, Float, Opaque };
 enum class ImageKind : uint8_t { Image1d, Image1dBuffer, Image1dArray, Image2d, Image2dArray, Image3d };
 
@@ -28,6 +28,8 @@ struct Type {
   uint32_t lanes = 1;  // A vector of 3 takes the room of 4, and counts as 4.
 
   bool is_const = false;
+  bool is_restrict = false;
+  bool is_volatile = false;
   bool in_constant_space = false;
   ImageKind image = ImageKind::Image2d;
   Access access = Access::Read;  // What the qualifiers say.

@@ -70,6 +70,8 @@ constexpr auto kSettings = std::to_array<Setting>({
      parse_path<&Settings::journal>},
     {"--journal-faults", "FABRICL_JOURNAL_FAULTS", "FILE", "Appends such a line for each fault alone.",
      parse_path<&Settings::fault_journal>},
+    {"--token-file", "FABRICL_TOKEN_FILE", "FILE", "The secret shared by `fabricl serve` and its clients.",
+     parse_path<&Settings::token_file>},
 });
 
 }  // namespace

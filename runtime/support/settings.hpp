@@ -24,12 +24,14 @@ struct Settings {
   uint64_t seed = 1;
   double timeout_seconds = 0;
   bool as_xilinx = false;
+  bool incoherent = false;
   ErrorInjection injected_error;
   std::filesystem::path waves;
   std::filesystem::path coverage;
   std::filesystem::path trace;
   std::filesystem::path journal;
   std::filesystem::path fault_journal;
+  std::filesystem::path token_file;
 
   // An empty variable counts as unset. Throws Error, with the variable's name, for a bad value.
   static Settings from_environment();

@@ -18,7 +18,7 @@ std::vector<float> multiples(uint32_t factor, size_t count) {
 }  // namespace
 
 std::unique_ptr<hal::Device> open_device(std::string_view entry, const Settings& settings) {
-  return backends::open(entry, settings, FABRICL_DEVICES_DIR);
+  return std::move(backends::open(entry, settings, FABRICL_DEVICES_DIR).front());
 }
 
 Task::Task(const hal::Device& device, std::string_view kernel, uint64_t global,

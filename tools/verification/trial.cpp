@@ -80,7 +80,9 @@ std::string block_of(const Drawn& drawn, size_t owner) {
 class Target {
  public:
   Target(const std::string& entry, const Subject& subject, const Settings& settings)
-      : device_(backends::open(entry, settings)), kernel_(subject.kernel.get()), is_copy_(subject.is_copy) {
+      : device_(std::move(backends::open(entry, settings).front())),
+        kernel_(subject.kernel.get()),
+        is_copy_(subject.is_copy) {
     if (is_copy_) return;
     const std::vector<hal::KernelInfo>& kernels = device_->info().kernels;
     const auto found =
