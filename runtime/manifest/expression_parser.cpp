@@ -212,6 +212,7 @@ class Parser {
     switch (arguments_[index].type.kind) {
       case ArgKind::Scalar: fail(fmt::format("'{}' is a scalar, and has no properties", owner));
       case ArgKind::Stream: fail(fmt::format("'{}' is a stream, and has no properties", owner));
+      case ArgKind::Local: fail(fmt::format("'{}' is local memory, and has no properties", owner));
       case ArgKind::Buffer: properties = kBufferProperties; break;
       case ArgKind::Image: properties = kImageProperties; break;
       case ArgKind::Sampler: properties = kSamplerProperties; break;
