@@ -1,6 +1,7 @@
 // clGetDeviceInfo.
 #include <CL/cl_ext_fabricl.h>
 
+#include <algorithm>
 #include <array>
 
 #include "api/info.hpp"
@@ -30,7 +31,7 @@ std::string unit_names(const Device& device) {
   return join(names, ";");
 }
 
-// What is the same for every device that has no compiler.
+// What is the same for every device that does not run OpenCL C. Most holds for the others too.
 void get_common_info(cl_device_info name, const Info& info) {
   switch (name) {
     case CL_DEVICE_PLATFORM: return info.put<cl_platform_id>(&platform_handle());
@@ -149,9 +150,75 @@ void get_common_info(cl_device_info name, const Info& info) {
   }
 }
 
+// What a device has to say about its compiler, if that is installed.
+void get_compiler_info(cl_device_info name, const Info& info) {
+  const auto list_of = [](std::initializer_list<std::string_view> names) {
+    std::vector<cl_name_version> all;
+    for (const std::string_view one : names) all.push_back(name_version(one, CL_MAKE_VERSION(3, 0, 0)));
+    return all;
+  };
+  switch (name) {
+    case CL_DEVICE_COMPILER_AVAILABLE:
+    case CL_DEVICE_LINKER_AVAILABLE: return info.put<cl_bool>(CL_TRUE);
+    // This one names the newest version that the device has in full.
+    case CL_DEVICE_OPENCL_C_VERSION: return info.put_text("OpenCL C 1.2 FabriCL");
+    case CL_DEVICE_OPENCL_C_ALL_VERSIONS:
+      return info.put_each<cl_name_version>(
+          std::array<cl_version, 4>{CL_MAKE_VERSION(1, 0, 0), CL_MAKE_VERSION(1, 1, 0),
+                                    CL_MAKE_VERSION(1, 2, 0), CL_MAKE_VERSION(3, 0, 0)},
+          [](cl_version version) { return name_version("OpenCL C", version); });
+    case CL_DEVICE_OPENCL_C_FEATURES:
+      return info.put_list<cl_name_version>(
+          list_of({"__opencl_c_int64", "__opencl_c_images", "__opencl_c_3d_image_writes"}));
+    default: return get_common_info(name, info);
+  }
+}
+
+std::vector<std::string> extensions_of(const hal::Language& language) {
+  std::vector<std::string> names = split(kExtensions, ' ');
+  for (const std::string& name : language.extensions) {
+    if (std::ranges::count(names, name) == 0) names.push_back(name);
+  }
+  return names;
+}
+
+// What a device that runs OpenCL C answers differently.
+void get_language_info(const hal::Language& language, cl_device_info name, const Info& info) {
+  const auto group = static_cast<size_t>(language.max_group);
+  switch (name) {
+    case CL_DEVICE_EXTENSIONS: return info.put_text(join(extensions_of(language), " "));
+    case CL_DEVICE_EXTENSIONS_WITH_VERSION:
+      return info.put_each<cl_name_version>(extensions_of(language), [](const std::string& extension) {
+        return name_version(extension, CL_MAKE_VERSION(1, 0, 0));
+      });
+    case CL_DEVICE_ADDRESS_BITS: return info.put<cl_uint>(language.address_bits);
+    case CL_DEVICE_MAX_WORK_ITEM_SIZES: return info.put_list<size_t>(std::array{group, group, group});
+    case CL_DEVICE_MAX_WORK_GROUP_SIZE: return info.put<size_t>(group);
+    case CL_DEVICE_MAX_PARAMETER_SIZE: return info.put<size_t>(static_cast<size_t>(language.parameter_bytes));
+    case CL_DEVICE_PRINTF_BUFFER_SIZE: return info.put<size_t>(static_cast<size_t>(language.printf_bytes));
+    // The embedded profile's least. A kernel may have more of one kind where it has fewer of another.
+    case CL_DEVICE_MAX_CONSTANT_ARGS:
+    case CL_DEVICE_MAX_READ_IMAGE_ARGS:
+    case CL_DEVICE_MAX_WRITE_IMAGE_ARGS:
+    case CL_DEVICE_MAX_SAMPLERS: return info.put<cl_uint>(8);
+    case CL_DEVICE_LOCAL_MEM_TYPE: return info.put<cl_device_local_mem_type>(CL_LOCAL);
+    case CL_DEVICE_LOCAL_MEM_SIZE: return info.put<cl_ulong>(language.local_bytes);
+    case CL_DEVICE_GLOBAL_MEM_CACHE_TYPE:
+      return info.put<cl_device_mem_cache_type>(language.cache_bytes > 0 ? CL_READ_WRITE_CACHE : CL_NONE);
+    case CL_DEVICE_GLOBAL_MEM_CACHE_SIZE: return info.put<cl_ulong>(language.cache_bytes);
+    case CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE:
+      return info.put<cl_uint>(static_cast<cl_uint>(language.cache_line_bytes));
+    case CL_DEVICE_SINGLE_FP_CONFIG:
+      return info.put<cl_device_fp_config>(CL_FP_ROUND_TO_NEAREST | CL_FP_INF_NAN | CL_FP_DENORM |
+                                           CL_FP_SOFT_FLOAT);
+    default: return language.has_compiler ? get_compiler_info(name, info) : get_common_info(name, info);
+  }
+}
+
 void get_device_info(cl_device_id handle, cl_device_info name, size_t size, void* value, size_t* size_out) {
   const auto& device = get<Device>(handle);
   const Info info(size, value, size_out);
+  const std::optional<hal::Language>& language = device.info().language;
   const auto units = static_cast<cl_uint>(device.units().count());
   switch (name) {
     case CL_DEVICE_NAME: return info.put_text(device.info().name);
@@ -159,8 +226,9 @@ void get_device_info(cl_device_id handle, cl_device_info name, size_t size, void
     case CL_DEVICE_MAX_COMPUTE_UNITS: return info.put<cl_uint>(units);
     case CL_DEVICE_MAX_CLOCK_FREQUENCY: return info.put<cl_uint>(device.info().clock_mhz);
     case CL_DEVICE_GLOBAL_MEM_SIZE: return info.put<cl_ulong>(device.info().memory_bytes);
-    case CL_DEVICE_MAX_MEM_ALLOC_SIZE:
-    case CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE: return info.put<cl_ulong>(device.info().max_allocation);
+    case CL_DEVICE_MAX_MEM_ALLOC_SIZE: return info.put<cl_ulong>(device.info().max_allocation);
+    case CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE:
+      return info.put<cl_ulong>(language ? language->constant_bytes : device.info().max_allocation);
     case CL_DEVICE_HOST_UNIFIED_MEMORY: return info.put<cl_bool>(device.info().shares_host_memory);
     case CL_DEVICE_BUILT_IN_KERNELS: return info.put_text(join(device.built_in_kernel_names(), ";"));
     case CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION:
@@ -176,7 +244,7 @@ void get_device_info(cl_device_id handle, cl_device_info name, size_t size, void
     case CL_DEVICE_ENTRY_FABRICL: return info.put_text(device.backend().entry());
     case CL_DEVICE_UNITS_FABRICL: return info.put_text(unit_names(device));
     case kDevicePcieBdf: return info.put_text(pcie_address(device));
-    default: return get_common_info(name, info);
+    default: return language ? get_language_info(*language, name, info) : get_common_info(name, info);
   }
 }
 

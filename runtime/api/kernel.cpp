@@ -8,6 +8,7 @@
 
 #include "api/info.hpp"
 #include "api/limits.hpp"
+#include "manifest/work_group.hpp"
 
 namespace fabricl::api {
 namespace {
@@ -53,6 +54,11 @@ class ArgumentReader {
     const manifest::Type& type = argument_.type;
     // It only keeps its index. Some Vitis programs set it to null all the same.
     if (type.kind == ArgKind::Stream) return {};
+    if (type.kind == ArgKind::Local) {
+      if (value) refuse(CL_INVALID_ARG_VALUE, "takes only a size, with a null pointer for the value");
+      if (size == 0) refuse(CL_INVALID_ARG_SIZE, "needs a size of at least 1 byte");
+      return {manifest::LocalValue{size}};
+    }
     const size_t expected = type.kind == ArgKind::Scalar ? type.bytes() : sizeof(void*);
     if (size != expected) refuse(CL_INVALID_ARG_SIZE, fmt::format("takes {} bytes, not {}", expected, size));
     if (!value && type.kind != ArgKind::Buffer)
@@ -122,7 +128,8 @@ void get_kernel_info(cl_kernel handle, cl_kernel_info name, size_t size, void* v
     case CL_KERNEL_REFERENCE_COUNT: return info.put<cl_uint>(kernel.reference_count());
     case CL_KERNEL_CONTEXT: return info.put<cl_context>(&kernel.context());
     case CL_KERNEL_PROGRAM: return info.put<cl_program>(&kernel.program());
-    case CL_KERNEL_ATTRIBUTES: return info.put_text("");
+    case CL_KERNEL_ATTRIBUTES:
+      return info.put_text(kernel.manifest().code ? kernel.manifest().code->attributes : "");
     case CL_KERNEL_MANIFEST_FABRICL: return info.put_text(kernel.manifest().file.string());
     default: throw Failure{CL_INVALID_VALUE};
   }
@@ -132,6 +139,18 @@ cl_kernel_arg_access_qualifier access_qualifier(const manifest::Type& type) {
   if (type.kind != ArgKind::Image) return CL_KERNEL_ARG_ACCESS_NONE;
   if (type.access == Access::Read) return CL_KERNEL_ARG_ACCESS_READ_ONLY;
   return type.access == Access::Write ? CL_KERNEL_ARG_ACCESS_WRITE_ONLY : CL_KERNEL_ARG_ACCESS_READ_WRITE;
+}
+
+cl_kernel_arg_type_qualifier type_qualifier(const manifest::Type& type) {
+  return (type.is_const ? CL_KERNEL_ARG_TYPE_CONST : 0) |
+         (type.is_restrict ? CL_KERNEL_ARG_TYPE_RESTRICT : 0) |
+         (type.is_volatile ? CL_KERNEL_ARG_TYPE_VOLATILE : 0);
+}
+
+cl_kernel_arg_address_qualifier address_qualifier(const manifest::Type& type) {
+  if (type.kind == ArgKind::Local) return CL_KERNEL_ARG_ADDRESS_LOCAL;
+  if (type.in_constant_space) return CL_KERNEL_ARG_ADDRESS_CONSTANT;
+  return type.is_memory() ? CL_KERNEL_ARG_ADDRESS_GLOBAL : CL_KERNEL_ARG_ADDRESS_PRIVATE;
 }
 
 void get_arg_info(cl_kernel handle, cl_uint index, cl_kernel_arg_info name, size_t size, void* value,
@@ -144,13 +163,9 @@ void get_arg_info(cl_kernel handle, cl_uint index, cl_kernel_arg_info name, size
     case CL_KERNEL_ARG_TYPE_NAME: return info.put_text(type.name);
     case CL_KERNEL_ARG_ACCESS_QUALIFIER:
       return info.put<cl_kernel_arg_access_qualifier>(access_qualifier(type));
-    case CL_KERNEL_ARG_TYPE_QUALIFIER:
-      return info.put<cl_kernel_arg_type_qualifier>(type.is_const ? CL_KERNEL_ARG_TYPE_CONST
-                                                                  : CL_KERNEL_ARG_TYPE_NONE);
+    case CL_KERNEL_ARG_TYPE_QUALIFIER: return info.put<cl_kernel_arg_type_qualifier>(type_qualifier(type));
     case CL_KERNEL_ARG_ADDRESS_QUALIFIER:
-      return info.put<cl_kernel_arg_address_qualifier>(type.in_constant_space ? CL_KERNEL_ARG_ADDRESS_CONSTANT
-                                                       : type.is_memory()     ? CL_KERNEL_ARG_ADDRESS_GLOBAL
-                                                                          : CL_KERNEL_ARG_ADDRESS_PRIVATE);
+      return info.put<cl_kernel_arg_address_qualifier>(address_qualifier(type));
     default: throw Failure{CL_INVALID_VALUE};
   }
 }
@@ -158,11 +173,15 @@ void get_arg_info(cl_kernel handle, cl_uint index, cl_kernel_arg_info name, size
 void get_work_group_info(cl_kernel handle, cl_device_id device, cl_kernel_work_group_info name, size_t size,
                          void* value, size_t* size_out) {
   const auto& kernel = get<Kernel>(handle);
-  const auto& targets = kernel.program().targets();
-  if (!device && targets.size() == 1) device = targets[0].device.get();
+  const core::Devices& devices = kernel.program().devices();
+  if (!device && devices.size() == 1) device = devices[0].get();
   const hal::KernelInfo* on_device = kernel.on(get<core::Device>(device));
   require(on_device, CL_INVALID_DEVICE);
-  const manifest::Size3& max_global = on_device->manifest->max_global;
+  const manifest::Kernel& definition = *on_device->manifest;
+  const std::optional<manifest::Code>& code = definition.code;
+  const auto clamped = [](uint64_t most) {
+    return std::min<uint64_t>(most, std::numeric_limits<size_t>::max());
+  };
 
   const Info info(size, value, size_out);
   switch (name) {
@@ -170,15 +189,16 @@ void get_work_group_info(cl_kernel handle, cl_device_id device, cl_kernel_work_g
       require(kernel.program().origin() == core::Program::Origin::BuiltIn ||
                   get<core::Device>(device).type() == CL_DEVICE_TYPE_CUSTOM,
               CL_INVALID_VALUE);
-      return info.put_each<size_t>(max_global, [](uint64_t most) {
-        return std::min<uint64_t>(most, std::numeric_limits<size_t>::max());
-      });
+      return info.put_each<size_t>(definition.max_global, clamped);
     case CL_KERNEL_WORK_GROUP_SIZE:
-      return info.put<size_t>(on_device->manifest->dimensions == 0 ? 1 : kMaxWorkGroup);
-    case CL_KERNEL_COMPILE_WORK_GROUP_SIZE: return info.put_list<size_t>(std::array<size_t, 3>{});
+      if (code) return info.put<size_t>(clamped(manifest::largest_group(definition)));
+      return info.put<size_t>(definition.dimensions == 0 ? 1 : kMaxWorkGroup);
+    case CL_KERNEL_COMPILE_WORK_GROUP_SIZE:
+      return info.put_each<size_t>(code ? code->required_group : manifest::Size3{}, clamped);
     case CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE: return info.put<size_t>(1);
     case CL_KERNEL_LOCAL_MEM_SIZE:
-    case CL_KERNEL_PRIVATE_MEM_SIZE: return info.put<cl_ulong>(0);
+      return info.put<cl_ulong>(code ? manifest::lay_out_local_memory(definition, kernel.values()).bytes : 0);
+    case CL_KERNEL_PRIVATE_MEM_SIZE: return info.put<cl_ulong>(code ? code->private_bytes : 0);
     default: throw Failure{CL_INVALID_VALUE};
   }
 }

@@ -6,6 +6,7 @@
 #include "api/limits.hpp"
 #include "core/launch.hpp"
 #include "core/transfers.hpp"
+#include "manifest/work_group.hpp"
 
 namespace fabricl::api {
 namespace {
@@ -21,6 +22,37 @@ void check_local_size(cl_uint dimensions, const manifest::Size3& global, const s
     require(global[axis] % local[axis] == 0, CL_INVALID_WORK_GROUP_SIZE);
 }
 
+// For a kernel in OpenCL C: checks the range against the device, and gives it a work-group size.
+void form_groups(const core::Device& device, const core::Kernel& kernel, const hal::KernelInfo& info,
+                 const size_t* local, manifest::Invocation& range) {
+  const core::Context& context = kernel.context();
+  const manifest::Kernel& definition = *info.manifest;
+  const hal::Language& language = device.info().language.value();
+  const uint64_t largest_size = std::numeric_limits<uint64_t>::max() >> (64 - language.address_bits);
+  if (!local)
+    range.local = manifest::choose_group(definition, range.global, (info.units & device.units()).count());
+  for (unsigned axis = 0; axis < range.dimensions; ++axis) {
+    if (range.global[axis] > largest_size || range.offset[axis] > largest_size - range.global[axis]) {
+      context.fail(range.global[axis] > largest_size ? CL_INVALID_GLOBAL_WORK_SIZE : CL_INVALID_GLOBAL_OFFSET,
+                   "{}: the range along {} ends at {}, but the device's size_t has {} bits", definition.name,
+                   "xyz"[axis], range.offset[axis] + range.global[axis], language.address_bits);
+    }
+    if (!local) continue;
+    range.local[axis] = local[axis];
+    if (local[axis] > language.max_group) {
+      context.fail(
+          CL_INVALID_WORK_ITEM_SIZE,
+          "{}: the work-group size along {} is {}, but can be at most {} (CL_DEVICE_MAX_WORK_ITEM_SIZES)",
+          definition.name, "xyz"[axis], local[axis], language.max_group);
+    }
+  }
+  if (const std::string problem = manifest::group_problem(definition, range); !problem.empty())
+    context.fail(CL_INVALID_WORK_GROUP_SIZE, "{}", problem);
+  const std::string problem =
+      manifest::local_memory_problem(definition, kernel.values(), language.local_bytes);
+  if (!problem.empty()) context.fail(CL_OUT_OF_RESOURCES, "{}", problem);
+}
+
 template <cl_command_type kType>
 void enqueue_range(cl_command_queue queue, cl_kernel handle, cl_uint dimensions, const size_t* offsets,
                    const size_t* sizes, const size_t* local, cl_uint waits, const cl_event* wait_list,
@@ -30,16 +62,21 @@ void enqueue_range(cl_command_queue queue, cl_kernel handle, cl_uint dimensions,
   require(&kernel.context() == &enqueue.context(), CL_INVALID_CONTEXT);
   require(dimensions >= 1 && dimensions <= 3, CL_INVALID_WORK_DIMENSION);
 
-  manifest::Size3 global{1, 1, 1};
-  manifest::Size3 offset{};
+  manifest::Invocation range{.dimensions = dimensions};
   for (cl_uint axis = 0; axis < dimensions; ++axis) {
     // Since OpenCL 2.1, no size at all is an empty range.
-    global[axis] = sizes ? sizes[axis] : 0;
-    offset[axis] = offsets ? offsets[axis] : 0;
-    require(offset[axis] <= std::numeric_limits<size_t>::max() - global[axis], CL_INVALID_GLOBAL_OFFSET);
+    range.global[axis] = sizes ? sizes[axis] : 0;
+    range.offset[axis] = offsets ? offsets[axis] : 0;
+    require(range.offset[axis] <= std::numeric_limits<size_t>::max() - range.global[axis],
+            CL_INVALID_GLOBAL_OFFSET);
   }
-  if (local) check_local_size(dimensions, global, local);
-  enqueue.submit(kType, [&] { return core::make_launch(enqueue.device(), kernel, global, offset); });
+  const hal::KernelInfo* info = kernel.on(enqueue.device());
+  if (info && info->manifest->code) {
+    form_groups(enqueue.device(), kernel, *info, local, range);
+  } else if (local) {
+    check_local_size(dimensions, range.global, local);
+  }
+  enqueue.submit(kType, [&] { return core::make_launch(enqueue.device(), kernel, std::move(range)); });
 }
 
 void enqueue_task(cl_command_queue queue, cl_kernel kernel, cl_uint waits, const cl_event* wait_list,

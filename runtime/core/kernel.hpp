@@ -26,21 +26,30 @@ class Kernel : public Object<Kernel, _cl_kernel, Kind::Kernel, CL_INVALID_KERNEL
   Kernel(Program& program, const std::string& full_name);
   std::shared_ptr<Kernel> clone() const;
 
-  Program& program() const { return *program_; }
-  Context& context() const { return program_->context(); }
+  Program& program() const { return attachment_.program(); }
+  Context& context() const { return program().context(); }
   // That of the first device which has the kernel.
   const manifest::Kernel& manifest() const { return *manifest_; }
   // Null if none of the device's units holds the kernel.
   const hal::KernelInfo* on(const Device& device) const;
 
+  // What a launch holds: the program may be built again once its kernels are gone.
+  std::shared_ptr<const void> code() const { return by_device_; }
+
   const std::vector<Argument>& arguments() const { return arguments_; }
+  std::vector<manifest::Value> values() const;
   void set_argument(size_t index, Argument argument) { arguments_.at(index) = std::move(argument); }
 
  private:
-  std::shared_ptr<Program> program_;
+  struct OnDevice {
+    std::shared_ptr<const Contents> contents;
+    hal::KernelInfo kernel;  // With no unit where the device lacks the kernel.
+  };
+
+  Program::Attachment attachment_;
   const manifest::Kernel* manifest_ = nullptr;
-  std::string name_;                        // As it was asked for.
-  std::vector<hal::KernelInfo> by_target_;  // With no unit where the target lacks the kernel.
+  std::string name_;  // As it was asked for.
+  std::shared_ptr<std::vector<OnDevice>> by_device_;
   std::vector<Argument> arguments_;
 };
 

@@ -43,8 +43,8 @@ class Planner {
 
     std::vector<hal::Launch> parts = split(invocation);
     if (parts.empty()) parts.push_back(bind(std::move(invocation), extents));
-    auto command = std::make_shared<Command>(std::move(uses), device_.backend(), parts.size(),
-                                             kernel_.program().shared_from_this());
+    auto command =
+        std::make_shared<Command>(std::move(uses), device_.backend(), parts.size(), kernel_.code());
     size_t unit = 0;
     for (size_t i = 0; i < parts.size(); ++i) {
       // Each part has a unit of its own, so the host's timing cannot put two on one.
@@ -136,8 +136,7 @@ class Planner {
 
 }  // namespace
 
-std::shared_ptr<Command> make_launch(Device& device, const Kernel& kernel, const manifest::Size3& global,
-                                     const manifest::Size3& offset) {
+std::shared_ptr<Command> make_launch(Device& device, const Kernel& kernel, manifest::Invocation range) {
   const hal::KernelInfo* info = kernel.on(device);
   if (!info) {
     kernel.context().fail(CL_INVALID_PROGRAM_EXECUTABLE,
@@ -145,7 +144,7 @@ std::shared_ptr<Command> make_launch(Device& device, const Kernel& kernel, const
                           kernel.manifest().name, device.info().name);
   }
   try {
-    return Planner(device, kernel, *info).plan({global, offset});
+    return Planner(device, kernel, *info).plan(std::move(range));
   } catch (const manifest::Refusal& refusal) {
     kernel.context().fail(code_of(refusal.cause()), "{}", refusal.what());
   }

@@ -10,8 +10,7 @@ namespace fabricl::core {
 
 // Takes a snapshot of the arguments, checks it against the manifest, places the buffers, and spreads the
 // launch over the device's units where the manifest allows. Returns null if the range is empty. Throws
-// Failure, with a message, or OutOfMemory.
-std::shared_ptr<Command> make_launch(Device& device, const Kernel& kernel, const manifest::Size3& global,
-                                     const manifest::Size3& offset);
+// Failure, with a message, or OutOfMemory. `range` has all but the values.
+std::shared_ptr<Command> make_launch(Device& device, const Kernel& kernel, manifest::Invocation range);
 
 }  // namespace fabricl::core

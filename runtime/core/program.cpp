@@ -2,28 +2,62 @@
 
 #include <algorithm>
 
+#include "support/error.hpp"
 #include "support/text.hpp"
 
 namespace fabricl::core {
 namespace {
 
+using Status = hal::BuildResult::Status;
+using Step = hal::BuildRequest::Step;
+
 std::string describe_kernels(const Device& device) {
-  return fmt::format("'{}' has the built-in kernels {}", device.info().name,
-                     join(device.built_in_kernel_names(), ", "));
+  const std::vector<std::string> names = device.built_in_kernel_names();
+  if (names.empty()) return fmt::format("'{}' has no built-in kernels", device.info().name);
+  return fmt::format("'{}' has the built-in kernels {}", device.info().name, join(names, ", "));
+}
+
+hal::BuildResult ask_compiler(const Device& device, const hal::BuildRequest& request) {
+  if (!device.info().language) {
+    return {Status::NoCompiler,
+            fmt::format("This device has no compiler. Use clCreateProgramWithBuiltInKernels: {}.\n",
+                        describe_kernels(device))};
+  }
+  hal::BuildResult result = device.hal().build(request);
+  if (result.status == Status::NoCompiler && result.log.empty())
+    result.log = "This device's compiler is not installed. It still runs binaries and built-in kernels.\n";
+  return result;
 }
 
 }  // namespace
 
+std::shared_ptr<const Contents> Contents::load(const Device& device, std::span<const std::byte> binary) {
+  auto contents = std::make_shared<Contents>();
+  contents->executable = device.hal().load(binary);
+  contents->binary.assign(binary.begin(), binary.end());
+  contents->kernels = device.runnable(contents->executable->kernels());
+  return contents;
+}
+
+Program::Attachment::Attachment(Program& program) : program_(program.shared_from_this()) {
+  const std::lock_guard lock(program_->mutex_);
+  ++program_->attachments_;
+}
+
+Program::Attachment::~Attachment() {
+  const std::lock_guard lock(program_->mutex_);
+  --program_->attachments_;
+}
+
 std::shared_ptr<Program> Program::of_built_in_kernels(Context& context, const Devices& devices,
                                                       const std::vector<std::string>& names) {
-  std::vector<Target> targets;
-  for (const auto& device : devices) targets.push_back({device});
+  std::vector<Contents> found(devices.size());
   for (const std::string& name : names) {
     bool is_found = false;
-    for (Target& target : targets) {
-      for (const hal::KernelInfo* kernel : target.device->built_in_kernels()) {
+    for (size_t i = 0; i < devices.size(); ++i) {
+      for (const hal::KernelInfo* kernel : devices[i]->built_in_kernels()) {
         if (kernel->manifest->name != name) continue;
-        target.kernels.push_back(kernel);
+        found[i].kernels.push_back(kernel);
         is_found = true;
       }
     }
@@ -32,59 +66,105 @@ std::shared_ptr<Program> Program::of_built_in_kernels(Context& context, const De
     for (const auto& device : devices) offers.push_back(describe_kernels(*device));
     context.fail(CL_INVALID_VALUE, "there is no built-in kernel '{}'; {}", name, join(offers, "; "));
   }
-  return std::make_shared<Program>(context, Origin::BuiltIn, std::move(targets));
+  std::vector<std::shared_ptr<const Contents>> contents;
+  contents.reserve(found.size());
+  for (Contents& one : found) contents.push_back(std::make_shared<Contents>(std::move(one)));
+  return std::make_shared<Program>(context, Origin::BuiltIn, devices, contents);
 }
 
-std::shared_ptr<Program> Program::of_source(Context& context, std::string source) {
-  std::vector<Target> targets;
-  for (const auto& device : context.devices()) targets.push_back({device});
-  return std::make_shared<Program>(context, Origin::Source, std::move(targets), std::move(source));
-}
-
-Program::Program(Context& context, Origin origin, std::vector<Target> targets, std::string source)
+Program::Program(Context& context, Origin origin, Devices devices,
+                 std::span<const std::shared_ptr<const Contents>> contents, std::string source)
     : Object(*context.handle()),
       context_(context.shared_from_this()),
       origin_(origin),
-      targets_(std::move(targets)),
+      devices_(std::move(devices)),
       source_(std::move(source)),
-      builds_(targets_.size(), Build{origin == Origin::Source ? CL_BUILD_NONE : CL_BUILD_SUCCESS}) {}
+      builds_(devices_.size()) {
+  for (size_t i = 0; i < contents.size(); ++i) {
+    builds_[i].status = CL_BUILD_SUCCESS;
+    builds_[i].contents = contents[i];
+  }
+}
 
-const Program::Target* Program::target(const Device& device) const {
+std::optional<size_t> Program::index_of(const Device& device) const {
   for (const Device* candidate = &device; candidate; candidate = candidate->parent()) {
-    for (const Target& one : targets_) {
-      if (one.device.get() == candidate) return &one;
+    for (size_t i = 0; i < devices_.size(); ++i) {
+      if (devices_[i].get() == candidate) return i;
     }
   }
-  return nullptr;
+  return std::nullopt;
+}
+
+std::vector<Program::Build> Program::builds() const {
+  const std::lock_guard lock(mutex_);
+  return builds_;
 }
 
 std::vector<std::string> Program::kernel_names() const {
-  require(origin_ != Origin::Source, CL_INVALID_PROGRAM_EXECUTABLE);
   std::vector<std::string> names;
-  for (const Target& one : targets_) {
-    for (const hal::KernelInfo* kernel : one.kernels) {
+  bool can_run = false;
+  for (const Build& build : builds()) {
+    if (!build.contents || !build.contents->can_run()) continue;
+    can_run = true;
+    for (const hal::KernelInfo* kernel : build.contents->kernels) {
       if (std::ranges::find(names, kernel->manifest->name) == names.end())
         names.push_back(kernel->manifest->name);
     }
   }
+  require(can_run, CL_INVALID_PROGRAM_EXECUTABLE);
   return names;
 }
 
-bool Program::build(const Target& target, const std::string& options) {
-  Build outcome{CL_BUILD_SUCCESS, options};
-  if (origin_ == Origin::Source) {
-    outcome.status = CL_BUILD_ERROR;
-    outcome.log = fmt::format("This device has no compiler. Use clCreateProgramWithBuiltInKernels: {}.\n",
-                              describe_kernels(*target.device));
+Status Program::build(std::vector<Order> orders) {
+  std::vector<Build> outcomes = begin_build(orders);
+  Status worst = Status::Done;
+  for (size_t i = 0; i < orders.size(); ++i) {
+    const Status status = carry_out(orders[i], outcomes[i]);
+    outcomes[i].status = status == Status::Done ? CL_BUILD_SUCCESS : CL_BUILD_ERROR;
+    // What the user can mend comes before a compiler that is missing.
+    if (worst == Status::Done || (worst == Status::NoCompiler && status != Status::Done)) worst = status;
+    const std::lock_guard lock(mutex_);
+    // The old contents are unloaded later, with no lock held.
+    std::swap(builds_[orders[i].device], outcomes[i]);
   }
-  const std::lock_guard lock(mutex_);
-  builds_.at(&target - targets_.data()) = std::move(outcome);
-  return origin_ != Origin::Source;
+  return worst;
 }
 
-Program::Build Program::last_build(const Target& target) const {
+// Returns the start of each order's outcome.
+std::vector<Program::Build> Program::begin_build(std::span<const Order> orders) {
+  std::vector<Build> outcomes(orders.size());
   const std::lock_guard lock(mutex_);
-  return builds_.at(&target - targets_.data());
+  for (size_t i = 0; i < orders.size(); ++i) {
+    const Build& last = builds_[orders[i].device];
+    const bool is_compiled = origin_ != Origin::BuiltIn && devices_[orders[i].device]->info().language;
+    require(!is_compiled || (attachments_ == 0 && last.status != CL_BUILD_IN_PROGRESS), CL_INVALID_OPERATION);
+    outcomes[i].options = orders[i].request.options;
+    if (origin_ != Origin::Source) outcomes[i].contents = last.contents;
+  }
+  for (const Order& order : orders) builds_[order.device].status = CL_BUILD_IN_PROGRESS;
+  return outcomes;
+}
+
+// It throws nothing but std::bad_alloc for the log, so that no device stays in progress.
+Status Program::carry_out(Order& order, Build& build) const {
+  if (build.contents && build.contents->can_run()) return Status::Done;
+  const Device& device = *devices_[order.device];
+  try {
+    order.request.source = source_;
+    if (build.contents) {
+      // An object or a library came in as a binary. The options are a compiler's, whose work is done.
+      order.request.step = Step::Link;
+      order.request.options.clear();
+      order.request.inputs.push_back(build.contents->binary);
+    }
+    hal::BuildResult result = ask_compiler(device, order.request);
+    build.log = std::move(result.log);
+    if (result.status == Status::Done) build.contents = Contents::load(device, result.binary);
+    return result.status;
+  } catch (const std::exception& error) {
+    build.log += fmt::format("error: {}\n", error.what());
+    return Status::Failed;
+  }
 }
 
 }  // namespace fabricl::core

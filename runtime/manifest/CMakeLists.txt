@@ -1,5 +1,5 @@
 fabricl_layer(manifest
   SOURCES control.cpp device.cpp expression.cpp expression_parser.cpp kernel.cpp launch.cpp toml_table.cpp types.cpp
-          wrapper.cpp
+          work_group.cpp wrapper.cpp
   USES fabricl_support
   PRIVATE tomlplusplus::tomlplusplus)

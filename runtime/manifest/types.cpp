@@ -119,6 +119,7 @@ Type parse_type(std::string_view text) {
 std::string Type::declaration() const {
   if (kind == ArgKind::Buffer)
     return (in_constant_space ? "constant " : is_const ? "global const " : "global ") + name;
+  if (kind == ArgKind::Local) return "local " + name;
   if (kind != ArgKind::Image) return name;
   return (access == Access::Read    ? "read_only "
           : access == Access::Write ? "write_only "
