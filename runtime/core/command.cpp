@@ -11,6 +11,8 @@ namespace {
 // The parts of a split launch run side by side, so the whole takes the cycles of the longest.
 void merge(hal::Result& whole, const hal::Result& part) {
   if (!whole.failed()) whole.fault = part.fault;
+  whole.skipped |= part.skipped;
+  whole.printed += part.printed;
   const uint64_t longest = std::max(whole.end_ns - whole.start_ns, part.end_ns - part.start_ns);
   whole.start_ns = std::min(whole.start_ns, part.start_ns);
   whole.cycles = std::max(whole.cycles, part.cycles);
@@ -49,17 +51,64 @@ const manifest::Kernel* Command::kernel() const {
   return launch ? launch->kernel : nullptr;
 }
 
-void Command::prepare() {
-  for (Use& use : uses_)
-    use.replica = &use.memory->storage().begin_use(use.replica, use.box, use.intent, side());
+const hal::Transfer* Command::transfer() const {
+  return parts_.empty() ? nullptr : std::get_if<hal::Transfer>(&parts_[0].work);
+}
+
+void Command::begin_uses(Side side, bool fetches_all) {
+  side_ = side;
+  for (Use& use : uses_) {
+    Intent intent = use.intent;
+    intent.fetches |= fetches_all;
+    use.replica = &use.memory->storage().begin_use(use.replica, use.box, intent, side);
+  }
+}
+
+void Command::promise_writes() {
+  for (const Use& use : uses_) {
+    if (use.intent.writes) use.memory->storage().promise_write(*use.replica, use.box);
+  }
+}
+
+bool Command::prepare() {
+  if (const hal::Transfer* read = transfer(); read && !read->to_device) {
+    Use& use = uses_[0];
+    Storage& storage = use.memory->storage();
+    // Bytes that the host has already do not travel.
+    if (storage.is_stale(*use.replica, use.box.span()) ||
+        !storage.is_newer_on_device(*use.replica, use.box.span())) {
+      use.replica = nullptr;
+      begin_uses(Side::Host, false);
+      hal::copy_on_host(use.replica->host(), use.box, read->host, read->host_box);
+      return false;
+    }
+  }
+  begin_uses(runs_on_device() ? Side::Device : side_, false);
   if (host_work_) host_work_(uses_);
+  if (runs_on_device() && backend_->is_distant()) promise_writes();
+  return !parts_.empty();
+}
+
+bool Command::prepare_ahead() {
+  const bool is_read = transfer() && !transfer()->to_device;
+  for (const Use& use : uses_) {
+    Storage& storage = use.memory->storage();
+    // What is in flight may not have written the sibling yet.
+    if (storage.may_fetch_from_sibling(*use.replica, use.box.span())) return false;
+    if (is_read && storage.is_stale(*use.replica, use.box.span())) return false;
+  }
+  // Even bytes that it overwrites are fetched: it may be skipped, and the promise must then still hold.
+  begin_uses(Side::Device, true);
+  promise_writes();
+  return true;
 }
 
 hal::Result Command::conclude() {
   hal::Result whole = parts_.empty() ? hal::Result() : parts_[0].result;
   for (size_t i = 1; i < parts_.size(); ++i) merge(whole, parts_[i].result);
+  if (whole.skipped) return whole;
   for (const Use& use : uses_) {
-    if (use.intent.writes) use.memory->storage().end_write(*use.replica, use.box, side(), !whole.failed());
+    if (use.intent.writes) use.memory->storage().end_write(*use.replica, use.box, side_, !whole.failed());
   }
   return whole;
 }
@@ -70,11 +119,14 @@ void Command::release() noexcept {
   keep_alive_.reset();
 }
 
-void Command::submit(Event& event) noexcept {
+void Command::submit(Event& event, std::span<hal::Operation* const> after) noexcept {
   event_ = &event;
   if (!runs_on_device()) return backend_->submit_host_call(parts_[0]);
   std::array<hal::Operation*, manifest::Device::kMaxUnits> batch;
-  for (size_t i = 0; i < parts_.size(); ++i) batch[i] = &parts_[i];
+  for (size_t i = 0; i < parts_.size(); ++i) {
+    parts_[i].after = after;
+    batch[i] = &parts_[i];
+  }
   backend_->device().submit({batch.data(), parts_.size()});
 }
 

@@ -40,18 +40,23 @@ class Command {
   bool runs_on_device() const {
     return !parts_.empty() && !std::holds_alternative<hal::HostCall>(parts_[0].work);
   }
+  // Null unless it is a read or a write that a distant device is to do.
+  const hal::Transfer* transfer() const;
   // The size of its first use.
   uint64_t bytes() const { return uses_.empty() ? 0 : uses_[0].box.bytes(); }
 
-  // The scheduler calls these, in this order. The first two may throw.
-  void prepare();
+  // The scheduler calls these, in this order. All but `release` may throw.
+  // Returns whether there are operations to submit.
+  bool prepare();
+  // In its place, while what it waits for is still on its distant device. Returns false if it must wait.
+  bool prepare_ahead();
   // Once all operations have completed. Settles the memory, and returns their results as one.
   hal::Result conclude();
   // Lets go of the memory, so that it is free by the time that the program sees the command end.
   void release() noexcept;
 
   // The last operation to complete calls Scheduler::conclude.
-  void submit(Event& event) noexcept;
+  void submit(Event& event, std::span<hal::Operation* const> after = {}) noexcept;
   bool help() noexcept;
 
  private:
@@ -63,11 +68,12 @@ class Command {
     hal::Result result;
   };
 
-  Side side() const { return runs_on_device() ? Side::Device : side_; }
+  void begin_uses(Side side, bool fetches_all);
+  void promise_writes();
 
   std::vector<Use> uses_;
   HostWork host_work_;
-  Side side_ = Side::Host;
+  Side side_ = Side::Host;  // Where the work is done. For operations, known once it is prepared.
 
   Backend* backend_ = nullptr;
   std::shared_ptr<const void> keep_alive_;

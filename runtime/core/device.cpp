@@ -18,7 +18,10 @@ hal::Result run_host_call(hal::Operation& operation, size_t /*slot*/) {
 }  // namespace
 
 Backend::Backend(std::string entry, std::unique_ptr<hal::Device> device)
-    : entry_(std::move(entry)), device_(std::move(device)), host_calls_(kHostCallSlots, run_host_call) {}
+    : entry_(std::move(entry)),
+      device_(std::move(device)),
+      is_distant_(device_->info().is_distant),
+      host_calls_(kHostCallSlots, run_host_call) {}
 
 void Backend::submit_host_call(hal::Operation& operation) noexcept {
   host_calls_.submit(operation, (1U << kHostCallSlots) - 1);

@@ -20,6 +20,7 @@ class Backend {
 
   const std::string& entry() const { return entry_; }
   hal::Device& device() const { return *device_; }
+  bool is_distant() const { return is_distant_; }
 
   // Native kernels may block, so they never run on the thread that enqueues them.
   void submit_host_call(hal::Operation& operation) noexcept;
@@ -31,6 +32,7 @@ class Backend {
  private:
   std::string entry_;
   std::unique_ptr<hal::Device> device_;
+  bool is_distant_;
   hal::Dispatcher host_calls_;
   std::atomic<size_t> contexts_ = 0;
 };

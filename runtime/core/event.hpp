@@ -56,10 +56,19 @@ class Event : public Object<Event, _cl_event, Kind::Event, CL_INVALID_EVENT> {
 
   // The dependant owns its edges, so linking them cannot fail half-way.
   struct Edge {
-    Event* from = nullptr;
+    Event* from = nullptr;  // Null once it has ended.
     Event* to = nullptr;
     bool carries_failure = true;
+    bool is_left_to_device = false;
     Edge* next = nullptr;
+  };
+
+  // How far the command is with being sent to a distant device ahead of the end of its dependencies.
+  enum class Ahead : uint8_t {
+    Never,
+    Possible,
+    Sending,  // From here to Done it counts as a dependency of itself.
+    Done,     // The device has run it, or skipped it.
   };
 
   const std::shared_ptr<Context> context_;
@@ -85,6 +94,13 @@ class Event : public Object<Event, _cl_event, Kind::Event, CL_INVALID_EVENT> {
   unsigned waiters_ = 0;
   std::array<Callbacks, CL_SUBMITTED + 1> callbacks_;  // By the status that they wait for.
   Queue::Place place_;
+
+  Ahead ahead_ = Ahead::Never;
+  size_t unsent_ = 0;  // Dependencies that have not ended, and that the device cannot be left to await.
+  bool is_in_flight_ = false;  // Its distant device can be told to await it.
+  bool is_landing_ = false;    // It counts in Scheduler::reads_in_flight_.
+  // For an event in flight that has no command, those that it stands for.
+  std::vector<std::shared_ptr<Command>> leaders_;
 };
 
 }  // namespace fabricl::core

@@ -86,7 +86,8 @@ Recorder::~Recorder() {
 void Recorder::record(const Event& event, const Command* command, cl_int status) noexcept {
   const hal::Result& result = event.result();
   const bool ran_on_device = command && command->runs_on_device() && result.end_ns != 0;
-  const bool is_journaled = ran_on_device && (journals_all_ || (journals_faults_ && result.failed()));
+  const bool is_journaled = ran_on_device && (result.failed() ? journals_all_ || journals_faults_
+                                                              : journals_all_ && !command->transfer());
   if (!is_journaled && !is_tracing_) return;
   try {
     const std::lock_guard lock(mutex_);

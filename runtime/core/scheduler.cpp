@@ -1,6 +1,7 @@
 #include "core/scheduler.hpp"
 
 #include <algorithm>
+#include <cstdio>
 #include <exception>
 #include <utility>
 
@@ -18,44 +19,29 @@ uint64_t stamp(const Event& event) {
 
 }  // namespace
 
-// A thread's visit to the scheduler. Events that it makes ready are started when the outermost pass
-// ends, by a loop that also takes those which they make ready. Callbacks run after that. Declare a pass
-// before taking the lock.
-class Scheduler::Pass {
- public:
-  Pass() {
-    if (!current) current = this;
-  }
+thread_local Scheduler::Pass* Scheduler::Pass::current = nullptr;
 
-  ~Pass() {
-    if (current != this) return;
-    while (first_) start(*std::exchange(first_, first_->next_ready_));
-    current = nullptr;
-  }
+Scheduler::Pass::Pass() {
+  if (!current) current = this;
+}
 
-  Pass(const Pass&) = delete;
-  Pass& operator=(const Pass&) = delete;
+Scheduler::Pass::~Pass() {
+  if (current != this) return;
+  while (first_) start(*std::exchange(first_, first_->next_ready_));
+  current = nullptr;
+}
 
-  static void add(Event& event) noexcept {
-    (current->first_ ? current->last_->next_ready_ : current->first_) = &event;
-    current->last_ = &event;
-  }
+void Scheduler::Pass::add(Event& event) noexcept {
+  event.next_ready_ = nullptr;
+  (current->first_ ? current->last_->next_ready_ : current->first_) = &event;
+  current->last_ = &event;
+}
 
-  // The message comes before the event ends, so that the program has it when it learns of the failure.
-  // What the listener enqueues does not wait for this pass.
-  static void report(const Event& event, const char* message) noexcept {
-    Pass* const suspended = std::exchange(current, nullptr);
-    event.context().report(message);
-    current = suspended;
-  }
-
- private:
-  static inline thread_local Pass* current = nullptr;
-
-  CallbackScope callbacks_;
-  Event* first_ = nullptr;
-  Event* last_ = nullptr;
-};
+void Scheduler::Pass::report(const Event& event, const char* message) noexcept {
+  Pass* const suspended = std::exchange(current, nullptr);
+  event.context().report(message);
+  current = suspended;
+}
 
 void Scheduler::enqueue(const std::shared_ptr<Event>& event, std::span<const cl_event> wait_list) {
   event->dependencies_.reserve(wait_list.size() + 1);
@@ -72,13 +58,15 @@ void Scheduler::enqueue(const std::shared_ptr<Event>& event, std::span<const cl_
     if (from.has_ended()) {
       event->is_doomed_ |= from.status_ < 0;
       event->not_before_ = std::max(event->not_before_, from.times_.ended);
+      edge.from = nullptr;
     } else {
       ++event->unmet_;
       (from.last_dependant_ ? from.last_dependant_->next : from.first_dependant_) = &edge;
       from.last_dependant_ = &edge;
     }
   }
-  if (event->unmet_ == 0) make_ready(*event);
+  if (event->unmet_ == 0) return make_ready(*event);
+  if (event->queue_->device().backend().is_distant()) look_ahead(*event);
 }
 
 void Scheduler::advance(Event& event, cl_int status) noexcept {
@@ -89,20 +77,24 @@ void Scheduler::advance(Event& event, cl_int status) noexcept {
 }
 
 void Scheduler::make_ready(Event& event) noexcept {
+  if (event.ahead_ == Event::Ahead::Possible) event.ahead_ = Event::Ahead::Never;
   if (!event.is_doomed_) advance(event, CL_SUBMITTED);
   Pass::add(event);
 }
 
 void Scheduler::start(Event& event) noexcept {
+  if (event.ahead_ == Event::Ahead::Done) return settle(event);
   event.times_.submitted = stamp(event);
+  if (event.ahead_ == Event::Ahead::Sending) return send_ahead(event);
   if (event.is_doomed_) return end(event, CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
   if (!event.command_) return end(event, CL_COMPLETE);
   try {
-    event.command_->prepare();
+    if (!event.command_->prepare()) return settle(event);
   } catch (const std::exception& error) {
     return fail(event, error.what());
   }
-  if (event.command_->operation_count() == 0) return conclude(event);
+  if (event.command_->runs_on_device() && event.queue_->device().backend().is_distant())
+    return send(event, {});
   // Another thread may end the event before `submit` returns.
   const std::shared_ptr<Command> command = event.command_;
   command->submit(event);
@@ -111,15 +103,28 @@ void Scheduler::start(Event& event) noexcept {
 void Scheduler::mark_running(Event& event) noexcept {
   const CallbackScope callbacks;
   const Lock lock(event.context().scheduler().mutex_);
-  if (event.status_ > CL_RUNNING) advance(event, CL_RUNNING);
+  if (event.status_ == CL_SUBMITTED) advance(event, CL_RUNNING);
 }
 
 void Scheduler::conclude(Event& event) noexcept {
   const Pass pass;
+  event.ahead_ == Event::Ahead::Sending ? leave_ahead(event, true) : settle(event);
+}
+
+void Scheduler::settle(Event& event) noexcept {
   try {
     event.result_ = event.command_->conclude();
   } catch (const std::exception& error) {
     return fail(event, error.what());
+  }
+  if (std::string& text = event.result_.printed; !text.empty()) {
+    std::fwrite(text.data(), 1, text.size(), stdout);
+    std::fflush(stdout);
+    std::string().swap(text);
+  }
+  if (event.ahead_ == Event::Ahead::Done && (event.is_doomed_ || event.result_.skipped)) {
+    event.result_ = {};
+    return end(event, CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
   }
   if (event.result_.failed()) Pass::report(event, event.result_.fault.c_str());
   end(event, event.result_.failed() ? CL_OUT_OF_RESOURCES : CL_COMPLETE);
@@ -154,20 +159,28 @@ void Scheduler::end(Event& event, cl_int status) noexcept {
   const Lock lock(scheduler.mutex_);
   self = std::move(event.self_);
   command = std::move(event.command_);
+  event.leaders_.clear();
+  if (event.is_landing_ && --scheduler.reads_in_flight_ == 0) scheduler.landing_ = {};
   scheduler.publish(event, status);
 }
 
 void Scheduler::publish(Event& event, cl_int status) noexcept {
   advance(event, status);
   if (event.queue_) event.queue_->remove(event);
-  for (const Event::Edge* edge = event.first_dependant_; edge; edge = edge->next) {
+  for (Event::Edge* edge = event.first_dependant_; edge; edge = edge->next) {
     Event& dependant = *edge->to;
+    edge->from = nullptr;
     dependant.not_before_ = std::max(dependant.not_before_, event.times_.ended);
     if (status < 0 && edge->carries_failure && !dependant.is_doomed_) {
       dependant.is_doomed_ = true;
       dependant.queue_->inherit_failure(dependant, event);
     }
-    if (--dependant.unmet_ == 0) make_ready(dependant);
+    if (--dependant.unmet_ == 0) {
+      make_ready(dependant);
+    } else if (dependant.ahead_ == Event::Ahead::Possible && !edge->is_left_to_device) {
+      --dependant.unsent_;
+      consider_sending(dependant);
+    }
   }
   if (event.waiters_ > 0) ended_.notify_all();
 }

@@ -8,9 +8,15 @@
 #include <memory>
 #include <mutex>
 #include <span>
+#include <vector>
+
+#include "core/callbacks.hpp"
+#include "hal/operation.hpp"
+#include "support/range_set.hpp"
 
 namespace fabricl::core {
 
+class Command;
 class Event;
 class Queue;
 
@@ -40,6 +46,7 @@ class Scheduler {
   using Lock = std::unique_lock<std::mutex>;
 
   static void start(Event& event) noexcept;
+  static void settle(Event& event) noexcept;
   static void fail(Event& event, const char* message) noexcept;
   static void end(Event& event, cl_int status) noexcept;
 
@@ -49,8 +56,43 @@ class Scheduler {
   void publish(Event& event, cl_int status) noexcept;
   void block_on(Event& event, Lock& lock);
 
+  // For distant devices, in scheduler_ahead.cpp. The first three take the lock, and the others need it.
+  static void send(Event& event, std::span<hal::Operation* const> after) noexcept;
+  static void send_ahead(Event& event) noexcept;
+  static void leave_ahead(Event& event, bool was_sent) noexcept;
+  static void look_ahead(Event& event) noexcept;
+  static void consider_sending(Event& event) noexcept;
+  static void mark_in_flight(Event& event) noexcept;
+  static std::vector<std::shared_ptr<Command>> find_leaders(const Event& event);
+
   std::mutex mutex_;
   std::condition_variable ended_;
+  // The program's memory that reads from distant devices are about to fill, and perhaps more.
+  RangeSet landing_;
+  size_t reads_in_flight_ = 0;
+};
+
+// A thread's visit to the scheduler. Events that it makes ready are started when the outermost pass
+// ends, by a loop that also takes those which they make ready. Callbacks run after that. Declare a pass
+// before taking the lock.
+class Scheduler::Pass {
+ public:
+  Pass();
+  ~Pass();
+  Pass(const Pass&) = delete;
+  Pass& operator=(const Pass&) = delete;
+
+  static void add(Event& event) noexcept;
+  // The message comes before the event ends, so that the program has it when it learns of the failure.
+  // What the listener enqueues does not wait for this pass.
+  static void report(const Event& event, const char* message) noexcept;
+
+ private:
+  static thread_local Pass* current;
+
+  CallbackScope callbacks_;
+  Event* first_ = nullptr;
+  Event* last_ = nullptr;
 };
 
 }  // namespace fabricl::core

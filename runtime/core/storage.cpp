@@ -51,11 +51,13 @@ Storage::Replica& Storage::place_on_host() {
   return add(nullptr, std::make_unique<HostAllocation>(size_));
 }
 
+Storage::Replica* Storage::find_on(const hal::Device& device) {
+  const std::lock_guard lock(mutex_);
+  return find(&device, kAnyDomain);
+}
+
 Storage::Replica& Storage::place_near(hal::Device& device) {
-  {
-    const std::lock_guard lock(mutex_);
-    if (Replica* replica = find(&device, kAnyDomain)) return *replica;
-  }
+  if (Replica* replica = find_on(device)) return *replica;
   return device.info().domains == 1 ? place_on(device, 1) : place_on_host();
 }
 
@@ -138,21 +140,46 @@ Storage::Replica& Storage::begin_use(Replica* replica, const hal::Box& box, Inte
   return *replica;
 }
 
+void Storage::make_sole(Replica& replica, Range range, Side side) {
+  replica.stale_.erase(range);
+  for (Replica& other : replicas_) {
+    if (&other != &replica) other.stale_.insert(range);
+  }
+  mark_dirty(replica, range, side);
+}
+
+void Storage::promise_write(Replica& replica, const hal::Box& box) {
+  const std::lock_guard lock(mutex_);
+  box.for_each_range([&](Range range) { make_sole(replica, range, Side::Device); });
+}
+
 void Storage::end_write(Replica& replica, const hal::Box& box, Side side, bool succeeded) {
   const std::lock_guard lock(mutex_);
   if (succeeded && replicas_.size() == 1 && damaged_.empty() && replica.allocation_->is_coherent()) return;
   box.for_each_range([&](Range range) {
-    replica.stale_.erase(range);
-    for (Replica& other : replicas_) {
-      if (&other != &replica) other.stale_.insert(range);
-    }
-    mark_dirty(replica, range, side);
+    make_sole(replica, range, side);
     if (succeeded) {
       damaged_.erase(range);
     } else {
       damaged_.insert(range);
     }
   });
+}
+
+bool Storage::is_stale(const Replica& replica, Range range) {
+  const std::lock_guard lock(mutex_);
+  return replica.stale_.overlaps(range);
+}
+
+bool Storage::is_newer_on_device(const Replica& replica, Range range) {
+  const std::lock_guard lock(mutex_);
+  return replica.device_dirty_.overlaps(range);
+}
+
+bool Storage::may_fetch_from_sibling(const Replica& replica, Range range) {
+  const std::lock_guard lock(mutex_);
+  return replica.stale_.overlaps(range) &&
+         std::ranges::count(replicas_, replica.device_, &Replica::device_) > 1;
 }
 
 bool Storage::claim_for_map(const hal::Box& box) {

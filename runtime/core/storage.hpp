@@ -60,14 +60,24 @@ class Storage {
   // For the host's own access: on `device`, which saves a copy later, unless it is too early to know in
   // which of its domains.
   Replica& place_near(hal::Device& device);
+  // Null if it has none there.
+  Replica* find_on(const hal::Device& device);
   // Makes sure that there is one at all.
   void place_anywhere(hal::Device& device);
 
   // Makes the bytes ready for a command: in `replica`, or if that is null wherever they already are.
   // Throws Error if it would read what a faulted launch left.
   Replica& begin_use(Replica* replica, const hal::Box& box, Intent intent, Side side);
+  // A distant device has been told to write the bytes, and what is sent after that will find them there.
+  void promise_write(Replica& replica, const hal::Box& box);
   // The command wrote the bytes: rightly, or not.
   void end_write(Replica& replica, const hal::Box& box, Side side, bool succeeded);
+
+  bool is_stale(const Replica& replica, Range range);
+  // Whether the replica's device has written some of the bytes since the host last saw them.
+  bool is_newer_on_device(const Replica& replica, Range range);
+  // Whether the bytes might have to be fetched from another replica on the same device.
+  bool may_fetch_from_sibling(const Replica& replica, Range range);
 
   // No byte may be mapped for writing twice at once. Returns false, and claims nothing, if one would be.
   bool claim_for_map(const hal::Box& box);
@@ -77,6 +87,7 @@ class Storage {
   Replica& add(const hal::Device* device, std::unique_ptr<hal::Allocation> allocation);
   Replica* find(const hal::Device* device, hal::DomainSet domains);
   void adopt(Replica& replica, Range range);
+  void make_sole(Replica& replica, Range range, Side side);
   void fetch(Replica& into, Range range);
   static void sync(Replica& replica, Range range, Side side);
   static void mark_dirty(Replica& replica, Range range, Side side);

@@ -59,6 +59,12 @@ std::shared_ptr<Command> on_device(Device& device, std::vector<Use> uses, Work w
 std::shared_ptr<Command> make_read(Device& device, Memory& memory, const hal::Box& from, void* host,
                                    const hal::Box& to) {
   memory.storage().place_anywhere(device.hal());
+  if (Storage::Replica* replica =
+          device.backend().is_distant() ? memory.storage().find_on(device.hal()) : nullptr) {
+    return on_device(
+        device, {use(memory, replica, from, kRead)},
+        hal::Transfer{&replica->allocation(), memory.in_storage(from), static_cast<std::byte*>(host), to});
+  }
   return std::make_shared<Command>(
       std::vector{use(memory, nullptr, from, kRead)}, [host, to](std::vector<Use>& uses) {
         hal::copy_on_host(uses[0].replica->host(), uses[0].box, static_cast<std::byte*>(host), to);
@@ -67,10 +73,17 @@ std::shared_ptr<Command> make_read(Device& device, Memory& memory, const hal::Bo
 
 std::shared_ptr<Command> make_write(Device& device, const void* host, const hal::Box& from, Memory& memory,
                                     const hal::Box& to) {
-  return std::make_shared<Command>(
-      std::vector{host_write(device, memory, to)}, [host, from](std::vector<Use>& uses) {
-        hal::copy_on_host(static_cast<const std::byte*>(host), from, uses[0].replica->host(), uses[0].box);
-      });
+  const auto* bytes = static_cast<const std::byte*>(host);
+  std::vector<Use> uses;
+  const Use& target = uses.emplace_back(host_write(device, memory, to));
+  if (device.backend().is_distant() && target.replica->is_on(device.hal())) {
+    const hal::Transfer write{&target.replica->allocation(), target.box, const_cast<std::byte*>(bytes), from,
+                              true};
+    return on_device(device, std::move(uses), write);
+  }
+  return std::make_shared<Command>(std::move(uses), [bytes, from](std::vector<Use>& one) {
+    hal::copy_on_host(bytes, from, one[0].replica->host(), one[0].box);
+  });
 }
 
 std::shared_ptr<Command> make_copy(Device& device, Memory& source, const hal::Box& from, Memory& destination,
