@@ -63,9 +63,8 @@ struct Dispatcher::Claim {
 };
 
 Dispatcher::SlotSet Dispatcher::slots_of(UnitSet units) {
-  SlotSet slots;
-  for (size_t unit = 0; units.any(); ++unit, units >>= 1) slots[unit] = units[0];
-  return slots;
+  static_assert(UnitSet().size() == 128);
+  return SlotSet((units >> 64).to_ullong()) << 64 | SlotSet((units << 64 >> 64).to_ullong());
 }
 
 Dispatcher::Dispatcher(size_t slots, Runner runner) : slots_(slots), runner_(std::move(runner)) {}
@@ -84,6 +83,7 @@ Dispatcher::Lane& Dispatcher::lane_for(const SlotSet& slots) {
 }
 
 Dispatcher::Lane* Dispatcher::startable_lane() {
+  if (waiting_ == 0) return nullptr;
   for (Lane& lane : lanes_) {
     if (lane.first && (lane.slots & ~busy_).any()) return &lane;
   }
@@ -96,6 +96,7 @@ Dispatcher::Claim Dispatcher::claim(Operation& operation) {
   while (!lane.slots[slot] || busy_[slot]) ++slot;
   busy_[slot] = true;
   lane.remove(operation);
+  --waiting_;
   // The lane goes to the back, so that lanes which share a slot take turns.
   for (auto place = lanes_.begin(); place != lanes_.end(); ++place) {
     if (&*place != &lane) continue;
@@ -130,14 +131,29 @@ void Dispatcher::submit(Operation& operation, const SlotSet& slots) noexcept {
   try {
     Lane& lane = lane_for(slots);
     lane.push(operation);
+    ++waiting_;
     if (call_worker()) return;
     lane.remove(operation);
+    --waiting_;
   } catch (const std::bad_alloc&) {
     // Reported below.
   }
   lock.unlock();
   operation.complete(
       failure("the host cannot start a thread for the device; raise its limits (ulimit -u, -v)"));
+}
+
+void Dispatcher::run_or_submit(Operation& operation, const SlotSet& slots) noexcept {
+  std::unique_lock lock(mutex_);
+  const SlotSet free = slots & ~busy_;
+  if (waiting_ > 0 || free.none()) {
+    lock.unlock();
+    return submit(operation, slots);
+  }
+  size_t slot = 0;
+  while (!free[slot]) ++slot;
+  busy_[slot] = true;
+  run({&operation, slot}, lock);
 }
 
 bool Dispatcher::help(Operation& operation) noexcept {

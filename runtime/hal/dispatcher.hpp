@@ -33,6 +33,9 @@ class Dispatcher {
   // Operations with the same slots start in order, each on the lowest free one. The cost does not grow
   // with the number that wait.
   void submit(Operation& operation, const SlotSet& slots) noexcept;
+  // For work that takes less time than waking a thread: runs it on this one, if a slot is free and nothing
+  // waits. Otherwise it is submitted.
+  void run_or_submit(Operation& operation, const SlotSet& slots) noexcept;
   // As Device has them.
   bool help(Operation& operation) noexcept;
   void rest() noexcept;
@@ -58,6 +61,7 @@ class Dispatcher {
   std::vector<std::thread> workers_;
   size_t alive_ = 0;         // Counts also a worker that called `rest` itself, and so was detached.
   uint64_t generation_ = 0;  // Workers of an earlier one end.
+  size_t waiting_ = 0;       // Operations in the lanes.
   size_t sleeping_ = 0;
   size_t called_ = 0;  // Workers that were woken or started, and have not yet looked for work.
 };

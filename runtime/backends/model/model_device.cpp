@@ -70,6 +70,15 @@ hal::DeviceInfo describe(const manifest::Device& description) {
   return info;
 }
 
+// Waking a worker costs its caller about this long, so a shorter launch is better run by that caller.
+constexpr uint64_t kBriefNs = 2000;
+
+uint64_t bytes_touched(const hal::Launch& launch) {
+  uint64_t bytes = 0;
+  for (const hal::Binding& binding : launch.bindings) bytes += binding.range.size();
+  return bytes;
+}
+
 class ModelDevice final : public hal::Device {
  public:
   ModelDevice(hal::DeviceInfo info, double timeout_seconds)
@@ -104,18 +113,30 @@ class ModelDevice final : public hal::Device {
 
   void submit(std::span<hal::Operation* const> operations) noexcept override {
     for (hal::Operation* operation : operations) {
-      dispatcher_.submit(*operation, hal::Dispatcher::slots_of(operation->units));
+      const hal::Dispatcher::SlotSet slots = hal::Dispatcher::slots_of(operation->units);
+      is_brief(*operation) ? dispatcher_.run_or_submit(*operation, slots)
+                           : dispatcher_.submit(*operation, slots);
     }
   }
   bool help(hal::Operation& operation) noexcept override { return dispatcher_.help(operation); }
   void rest() noexcept override { dispatcher_.rest(); }
 
  private:
-  // Belongs to the thread that has the unit's slot.
   struct Unit {
+    // These belong to the thread that has the unit's slot.
     Model model = nullptr;
     std::vector<fabricl_argument> arguments;
+    // What the last launch touched, if it was brief, and otherwise 0.
+    std::atomic<uint64_t> brief_bytes = 0;
   };
+
+  // A guess, from the last launch. Nothing bounds the work of a kernel that touches no memory.
+  bool is_brief(const hal::Operation& operation) const {
+    size_t first = 0;
+    while (!operation.units[first]) ++first;
+    const uint64_t bytes = bytes_touched(std::get<hal::Launch>(operation.work));
+    return bytes > 0 && bytes <= units_[first].brief_bytes.load(std::memory_order_relaxed);
+  }
 
   hal::Result run(hal::Launch& launch, size_t index) {
     const manifest::Kernel& kernel = *launch.kernel;
@@ -135,6 +156,8 @@ class ModelDevice final : public hal::Device {
     hal::Result result{.start_ns = now_ns(), .unit = info_.units[index]};
     const char* complaint = unit.model(&call);
     result.end_ns = now_ns();
+    unit.brief_bytes.store(result.end_ns - result.start_ns < kBriefNs ? bytes_touched(launch) : 0,
+                           std::memory_order_relaxed);
 
     // A function cannot be interrupted, so a time-out shows only when it returns.
     const double seconds = static_cast<double>(result.end_ns - result.start_ns) * 1e-9;
