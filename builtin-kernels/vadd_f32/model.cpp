@@ -36,10 +36,13 @@ const char* fabricl_reference_model_v1(const fabricl_launch* launch) {
   auto* out = static_cast<uint32_t*>(launch->arguments[2].data);
 
   // This may be the application's thread, with its rounding mode, its traps and its flush-to-zero.
-  std::fenv_t environment;
-  std::fegetenv(&environment);
-  std::fesetenv(FE_DFL_ENV);
+  // Saving the whole environment would take longer than a small launch.
+  femode_t mode;
+  fegetmode(&mode);
+  fesetmode(FE_DFL_MODE);
+  const int flags = std::fetestexcept(FE_ALL_EXCEPT);
   for (uint64_t i = 0; i < launch->global[0]; ++i) out[i] = add(a[i], b[i]);
-  std::fesetenv(&environment);
+  if (const int raised = std::fetestexcept(FE_ALL_EXCEPT) & ~flags) std::feclearexcept(raised);
+  fesetmode(&mode);
   return nullptr;
 }

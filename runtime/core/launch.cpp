@@ -32,7 +32,7 @@ class Planner {
   Planner(Device& device, const Kernel& kernel, const hal::KernelInfo& info)
       : device_(device), kernel_(kernel), manifest_(*info.manifest), units_(info.units & device.units()) {}
 
-  std::shared_ptr<Command> plan(manifest::Invocation invocation) {
+  std::shared_ptr<Command> plan(manifest::Invocation&& invocation) {
     take_snapshot(invocation);
     if (std::ranges::count(invocation.global, 0) > 0) {
       manifest::check_arguments_are_set(manifest_, invocation);
@@ -42,14 +42,17 @@ class Planner {
     std::vector<Use> uses = place(extents);
 
     std::vector<hal::Launch> parts = split(invocation);
-    if (parts.empty()) parts.push_back(bind(std::move(invocation), extents));
-    auto command =
-        std::make_shared<Command>(std::move(uses), device_.backend(), parts.size(), kernel_.code());
+    auto command = std::make_shared<Command>(std::move(uses), device_.backend(),
+                                             std::max<size_t>(parts.size(), 1), kernel_.code());
+    if (parts.empty()) {
+      command->operation(0).units = units_;
+      std::get<hal::Launch>(command->operation(0).work) = bind(std::move(invocation), extents);
+    }
     size_t unit = 0;
     for (size_t i = 0; i < parts.size(); ++i) {
       // Each part has a unit of its own, so the host's timing cannot put two on one.
       while (!units_[unit]) ++unit;
-      command->operation(i).units = parts.size() == 1 ? units_ : hal::UnitSet().set(unit++);
+      command->operation(i).units = hal::UnitSet().set(unit++);
       command->operation(i).work = std::move(parts[i]);
     }
     return command;
@@ -84,18 +87,18 @@ class Planner {
     std::vector<Use> uses;
     uses.reserve(bound_.size());
     for (size_t i = 0; i < bound_.size(); ++i) {
-      const std::shared_ptr<Memory>& memory = bound_[i].memory;
+      std::shared_ptr<Memory>& memory = bound_[i].memory;
       if (!memory) continue;
       Storage::Replica& replica =
           memory->storage().place_on(device_.hal(), device_.hal().reachable(manifest_, i, units_));
       bound_[i].allocation = &replica.allocation();
-      uses.push_back({memory, &replica, memory->in_storage(hal::Box::of(extents[i])),
-                      intent_of(manifest_.arguments[i])});
+      const hal::Box box = memory->in_storage(hal::Box::of(extents[i]));
+      uses.push_back({std::move(memory), &replica, box, intent_of(manifest_.arguments[i])});
     }
     return uses;
   }
 
-  hal::Launch bind(manifest::Invocation invocation, const std::vector<Range>& extents) const {
+  hal::Launch bind(manifest::Invocation&& invocation, const std::vector<Range>& extents) const {
     hal::Launch launch{&manifest_, std::move(invocation), std::vector<hal::Binding>(bound_.size())};
     for (size_t i = 0; i < bound_.size(); ++i)
       launch.bindings[i] = {bound_[i].allocation, extents[i].moved(placements_[i].offset)};
@@ -105,7 +108,8 @@ class Planner {
   // Parts start at multiples of the grain, which keeps their alignment. Returns none if it stays whole.
   std::vector<hal::Launch> split(const manifest::Invocation& whole) const {
     const uint64_t grain = manifest_.split_grain;
-    const uint64_t grains = grain == 0 ? 0 : whole.global[0] / grain;
+    if (grain == 0 || whole.global[0] <= grain) return {};
+    const uint64_t grains = whole.global[0] / grain;
     const uint64_t count = std::min<uint64_t>(units_.count(), grains);
     std::vector<hal::Launch> parts;
     uint64_t done = 0;

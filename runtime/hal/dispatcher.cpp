@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 
+#include <chrono>
 #include <csignal>
 #include <exception>
 #include <utility>
@@ -13,6 +14,11 @@ namespace {
 
 // Beyond one worker for each slot: for those that are held up in a program's callbacks.
 constexpr size_t kSpareWorkers = 2;
+
+// A program that waits for each operation runs them all itself, and waking a worker for each only costs it
+// time. So a worker that was woken in vain keeps watch: a lone operation then wakes no one, and if no waiter
+// takes it, the worker does within this time. The watch ends with the first such period that has none.
+constexpr std::chrono::microseconds kWatchPeriod{200};
 
 // A thread inherits its creator's mask, and the program's signals are not for our threads.
 class SignalsBlocked {
@@ -132,6 +138,10 @@ void Dispatcher::submit(Operation& operation, const SlotSet& slots) noexcept {
     Lane& lane = lane_for(slots);
     lane.push(operation);
     ++waiting_;
+    if (is_watched_ && waiting_ == 1) {
+      was_left_to_watch_ = true;
+      return;
+    }
     if (call_worker()) return;
     lane.remove(operation);
     --waiting_;
@@ -185,14 +195,32 @@ void Dispatcher::run(const Claim& claim, std::unique_lock<std::mutex>& lock) {
   claim.operation->complete(std::move(result));
 }
 
+// The worker counts as sleeping. Returns true, and then no longer does, if it has found work by itself.
+bool Dispatcher::keep_watch(uint64_t generation, std::unique_lock<std::mutex>& lock) {
+  if (is_watched_) return false;
+  is_watched_ = true;
+  const auto is_wanted = [&] { return called_ > 0 || generation != generation_; };
+  while (!wake_.wait_for(lock, kWatchPeriod, is_wanted) && !startable_lane()) {
+    if (!std::exchange(was_left_to_watch_, false)) break;
+  }
+  if (generation != generation_) return false;
+  is_watched_ = false;
+  if (called_ > 0 || !startable_lane()) return false;
+  --sleeping_;
+  return true;
+}
+
 void Dispatcher::work(uint64_t generation) {
   pthread_setname_np(pthread_self(), "fabricl-worker");
   std::unique_lock lock(mutex_);
   const auto is_dismissed = [&] { return generation != generation_; };
-  while (true) {
-    wake_.wait(lock, [&] { return called_ > 0 || is_dismissed(); });
-    if (is_dismissed()) break;
-    --called_;
+  for (bool was_in_vain = false;;) {
+    if (!was_in_vain || !keep_watch(generation, lock)) {
+      wake_.wait(lock, [&] { return called_ > 0 || is_dismissed(); });
+      if (is_dismissed()) break;
+      --called_;
+    }
+    was_in_vain = !startable_lane();
     for (Lane* lane = nullptr; !is_dismissed() && (lane = startable_lane()); lock.lock()) {
       run(claim(*lane->first), lock);
     }
@@ -209,6 +237,7 @@ void Dispatcher::rest() noexcept {
   std::vector<std::thread> ending = std::exchange(workers_, {});
   ++generation_;
   sleeping_ = called_ = 0;
+  is_watched_ = false;
   wake_.notify_all();
   lock.unlock();
   for (std::thread& worker : ending) {

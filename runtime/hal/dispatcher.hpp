@@ -50,6 +50,7 @@ class Dispatcher {
   bool call_worker();
   void run(const Claim& claim, std::unique_lock<std::mutex>& lock);
   void work(uint64_t generation);
+  bool keep_watch(uint64_t generation, std::unique_lock<std::mutex>& lock);
 
   const size_t slots_;
   const Runner runner_;
@@ -64,6 +65,8 @@ class Dispatcher {
   size_t waiting_ = 0;       // Operations in the lanes.
   size_t sleeping_ = 0;
   size_t called_ = 0;  // Workers that were woken or started, and have not yet looked for work.
+  bool is_watched_ = false;
+  bool was_left_to_watch_ = false;  // An operation was submitted without a call, since the watch last looked.
 };
 
 }  // namespace fabricl::hal

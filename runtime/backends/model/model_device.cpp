@@ -126,11 +126,12 @@ class ModelDevice final : public hal::Device {
     // These belong to the thread that has the unit's slot.
     Model model = nullptr;
     std::vector<fabricl_argument> arguments;
-    // What the last launch touched, if it was brief, and otherwise 0.
+    bool was_brief = false;
+    // What the last brief launch touched. Two others in a row make it 0: one may just have been interrupted.
     std::atomic<uint64_t> brief_bytes = 0;
   };
 
-  // A guess, from the last launch. Nothing bounds the work of a kernel that touches no memory.
+  // A guess, from the last launches. Nothing bounds the work of a kernel that touches no memory.
   bool is_brief(const hal::Operation& operation) const {
     size_t first = 0;
     while (!operation.units[first]) ++first;
@@ -156,8 +157,10 @@ class ModelDevice final : public hal::Device {
     hal::Result result{.start_ns = now_ns(), .unit = info_.units[index]};
     const char* complaint = unit.model(&call);
     result.end_ns = now_ns();
-    unit.brief_bytes.store(result.end_ns - result.start_ns < kBriefNs ? bytes_touched(launch) : 0,
-                           std::memory_order_relaxed);
+    const bool brief = result.end_ns - result.start_ns < kBriefNs;
+    if (brief || !unit.was_brief)
+      unit.brief_bytes.store(brief ? bytes_touched(launch) : 0, std::memory_order_relaxed);
+    unit.was_brief = brief;
 
     // A function cannot be interrupted, so a time-out shows only when it returns.
     const double seconds = static_cast<double>(result.end_ns - result.start_ns) * 1e-9;
