@@ -192,6 +192,35 @@ class SimFiles : public testing::Test {
   const fs::path folder = temporary.path() / "a folder";
 };
 
+TEST_F(SimFiles, SkippingIdleCyclesChangesNoCountAndNoByte) {
+  const auto counts = [](const Settings& settings, uint32_t items) {
+    const auto device = open_device("sim", settings);
+    Addition addition(*device, items);
+    const hal::Result result = addition.task.run_on(*device);
+    EXPECT_TRUE(addition.is_right());
+    const hal::PortCounters& port = result.ports.at(0);
+    return std::array{result.cycles, port.bytes_read, port.read_stall_cycles, port.write_stall_cycles};
+  };
+  for (const unsigned latency : {0U, 7U, 40U, 5000U}) {
+    for (const unsigned stall : {0U, 60U}) {
+      const Settings plain{.stall_percent = stall, .latency_cycles = latency};
+      // With waves, every cycle is evaluated.
+      Settings watched = plain;
+      watched.waves = folder / "all.fst";
+      for (const uint32_t items : {1U, 300U}) EXPECT_EQ(counts(plain, items), counts(watched, items));
+    }
+  }
+}
+
+TEST(Sim, SkipsCyclesOnlyOfModelsThatPrintNothing) {
+  const auto is_timeless = [](const fs::path& device) {
+    return fs::exists(manifest::load_device(device / "device.toml").units.at(0).module.parent_path() /
+                      "timeless");
+  };
+  EXPECT_TRUE(is_timeless(FABRICL_DEVICES_DIR "/sim"));
+  EXPECT_FALSE(is_timeless(PROBE_DEVICE));
+}
+
 TEST_F(SimFiles, WavesHoldTheFaultAtTheTimeThatItsMessageGives) {
   Probe probe({.waves = folder / "bug.fst"});
   const uint64_t cycles = probe.run(kCopy).cycles;

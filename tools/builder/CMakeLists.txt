@@ -5,7 +5,7 @@ find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 fabricl_layer(builder
   SOURCES agreement.cpp builder.cpp cache.cpp compile.cpp data_files.cpp depfile.cpp device_folder.cpp
           file_list.cpp files.cpp float_core.cpp glue.cpp messages.cpp module.cpp ports.cpp preprocess.cpp
-          reference_model.cpp sources.cpp vendor_models.cpp verilator.cpp words.cpp workshop.cpp wrapper.cpp
+          reference_model.cpp sources.cpp timeless.cpp vendor_models.cpp verilator.cpp words.cpp workshop.cpp wrapper.cpp
           xclbin_file.cpp
   USES fabricl_common fabricl_manifest
   PRIVATE fabricl_driver fabricl_xclbin nlohmann_json::nlohmann_json pugixml::pugixml)

@@ -75,6 +75,10 @@ void write_parts(const fs::path& folder, const DeviceParts& parts) {
     copy(module.built, module.place);
     if (!module.wrapper.empty())
       write_text(folder / module.place.parent_path() / "wrapper.sv", module.wrapper);
+    if (module.is_timeless) {
+      write_text(folder / module.place.parent_path() / "timeless",
+                 "While this file exists, the simulator skips cycles that cannot change the model.\n");
+    }
     if (module.data_files.empty()) continue;
     const fs::path data = folder / module.place.parent_path() / "data";
     fs::create_directories(data);

@@ -7,6 +7,7 @@
 #include "builder/files.hpp"
 #include "builder/glue.hpp"
 #include "builder/preprocess.hpp"
+#include "builder/timeless.hpp"
 #include "builder/wrapper.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
@@ -71,6 +72,7 @@ Module build_module(Workshop& workshop, const manifest::Unit& described, const f
   const WrappedUnit top = wrapper ? wrap_core(workshop, described, *wrapper, design) : WrappedUnit{described};
   const manifest::Kernel& kernel = *top.unit.kernel;
   module.wrapper = top.text;
+  module.is_timeless = is_timeless(design.text);
 
   Verilation verilation(workshop, top.unit, std::move(design), label);
   const Outline outline = verilation.outline();

@@ -16,6 +16,7 @@ struct Module {
   std::filesystem::path built;  // Where it is now.
   DataFiles data_files;
   std::string wrapper;  // The generated top module, if the unit is a stream core.
+  bool is_timeless = false;
 };
 
 // Takes the module from the cache, or from the device that is in `old_device`, if it can. Throws Error.

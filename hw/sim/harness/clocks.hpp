@@ -28,6 +28,9 @@ class Clocks {
     model_.eval(time_);
   }
 
+  // Lets a cycle's time pass, and evaluates nothing.
+  void skip_cycle() { time_ += 2 * half_period_; }
+
   void set_reset(bool active);
   // Cycles of the buses' clock in which the slowest has one.
   uint64_t slowest() const { return slowest_; }

@@ -13,6 +13,10 @@ using driver::Wake;
 // Of the slowest clock: what AMD's IP asks for. As many follow, for units that delay their reset.
 constexpr uint64_t kResetCycles = 16;
 constexpr uint64_t kControlCycles = 100'000;
+// After a transfer, a unit is not likely to be at rest before this.
+constexpr uint64_t kSettlingCycles = 2;
+// Comparing a larger state takes longer than the cycles that it could save.
+constexpr size_t kLargestCoastingState = size_t{64} * 1024;
 
 // Each part draws its stalls from a sequence of its own.
 enum Seed : uint8_t { kSetUp, kControl, kMemory, kOutput, kInput };
@@ -41,13 +45,38 @@ Harness::Harness(Model& model, const manifest::Kernel& kernel, Options options)
   for (const manifest::Port& port : kernel.ports) {
     ports_.push_back(std::make_unique<MemoryPort>(pins, port, ports_.size(), options_.memory, memory_));
   }
+  if (options_.may_coast && kernel.clocks.empty() && model.state().size() <= kLargestCoastingState)
+    coaster_.emplace(model);
 }
 
 bool Harness::run_until(uint64_t cycles, Until until) {
   if (shared_) return shared_->run_until(*this, cycles, until);
-  for (const uint64_t limit = now_ + cycles; !reached(until); rise()) {
+  const bool may_coast = coaster_ && until == Until::InterruptHigh;
+  for (const uint64_t limit = now_ + cycles; !reached(until);) {
     if (now_ == limit) return false;
+    if (may_coast && coaster_->is_due(now_) && try_coasting(limit)) continue;
     fall();
+    rise();
+  }
+  return true;
+}
+
+// Returns whether it has run any cycles. The ports go through every one, so they count and check as ever.
+bool Harness::try_coasting(uint64_t limit) {
+  const auto has_just_moved = [&](const auto& port) { return port->last_change() + kSettlingCycles > now_; };
+  if (std::ranges::any_of(ports_, has_just_moved) || std::ranges::none_of(ports_, &MemoryPort::owes)) {
+    coaster_->postpone(now_);
+    return false;
+  }
+  coaster_->begin_trial();
+  fall();
+  const bool pins_stood_still = coaster_->pins_are_unchanged();
+  rise();
+  if (!coaster_->end_trial(now_, pins_stood_still)) return true;
+  while (now_ < limit && coaster_->pins_are_unchanged()) {
+    sample_ports();
+    clocks_.skip_cycle();
+    drive_ports();
   }
   return true;
 }
@@ -77,6 +106,7 @@ void Harness::restart_ports(uint64_t control_seed) {
   now_ = 0;
   clocks_.restart();
   watchdog_.restart();
+  if (coaster_) coaster_->restart();
   for (const auto& control : controls_)
     control->restart({options_.memory.stall_percent, mix(launch_seed_, control_seed)});
   for (size_t index = 0; index < ports_.size(); ++index) {

@@ -10,6 +10,7 @@
 
 #include "driver/bus.hpp"
 #include "harness/clocks.hpp"
+#include "harness/coaster.hpp"
 #include "harness/control_port.hpp"
 #include "harness/launch_memory.hpp"
 #include "harness/memory_port.hpp"
@@ -24,7 +25,8 @@ struct Options {
   MemoryOptions memory;
   uint64_t seed = 0;
   unsigned clock_mhz = 0;
-  std::string unit;  // Its name, for the messages of units that it is joined to.
+  std::string unit;        // Its name, for the messages of units that it is joined to.
+  bool may_coast = false;  // The model is fit for a Coaster, and no one watches its waves.
 };
 
 // What ends a stretch of cycles early.
@@ -94,14 +96,11 @@ class Harness final : public driver::UnitBus {
   // A cycle. Its first evaluation lets the outputs follow the inputs, so a unit may join them by logic.
   void fall() {
     clocks_.edge(0);
-    for (const auto& control : controls_) control->sample(now_);
-    for (const auto& port : ports_) port->sample(now_);
+    sample_ports();
   }
   void rise() {
     clocks_.edge(1);
-    ++now_;
-    for (const auto& control : controls_) control->drive();
-    for (const auto& port : ports_) port->drive(now_);
+    drive_ports();
   }
   // After `fall` and after `rise`.
   void sample_streams();
@@ -118,7 +117,18 @@ class Harness final : public driver::UnitBus {
     bool moved() const { return channel->transfers() != transfers; }
   };
 
+  void sample_ports() {
+    for (const auto& control : controls_) control->sample(now_);
+    for (const auto& port : ports_) port->sample(now_);
+  }
+  void drive_ports() {
+    ++now_;
+    for (const auto& control : controls_) control->drive();
+    for (const auto& port : ports_) port->drive(now_);
+  }
+
   bool run_until(uint64_t cycles, Until until);
+  bool try_coasting(uint64_t limit);
   void restart_ports(uint64_t control_seed);
   ControlPort& control_for(driver::RegisterAddress address);
   void finish_access(ControlPort& control);
@@ -153,6 +163,7 @@ class Harness final : public driver::UnitBus {
   std::vector<StreamLink*> outputs_, inputs_;
   SharedClock* shared_ = nullptr;
   Watchdog watchdog_;
+  std::optional<Coaster> coaster_;
   std::vector<Suspect> suspects_;
 };
 

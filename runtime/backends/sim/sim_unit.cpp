@@ -45,8 +45,10 @@ void SimUnit::prepare() {
                                               unit_.module.parent_path() / "data");
     const harness::MemoryOptions memory{settings_.stall_percent, settings_.latency_cycles,
                                         settings_.injected_error};
+    const bool may_coast =
+        settings_.waves.empty() && std::filesystem::exists(unit_.module.parent_path() / "timeless");
     harness_ = std::make_unique<harness::Harness>(
-        *model_, *unit_.kernel, harness::Options{memory, settings_.seed, clock_mhz_, name_});
+        *model_, *unit_.kernel, harness::Options{memory, settings_.seed, clock_mhz_, name_, may_coast});
     if (!settings_.coverage.empty()) coverage_file_ = new_coverage_file(settings_.coverage, name_);
   }
   if (settings_.waves.empty()) return;
