@@ -121,7 +121,7 @@ class Verify final : public Command {
     plan_.seeds = seeds_ != 0 ? seeds_ : first_seed_ != 0 ? 1 : kDefaultSeeds;
     // Each run opens the device for itself, and a board has room for one.
     const std::string backend = lower_case(entry.substr(0, entry.find(':')));
-    const bool is_shared = !entry.empty() && backend != "sim" && backend != "model";
+    const bool is_shared = !entry.empty() && backend != "sim" && backend != "riscv" && backend != "model";
     plan_.jobs = is_shared ? 1 : jobs_ != 0 ? static_cast<unsigned>(jobs_) : processors();
 
     if (entry.find(',') != std::string::npos) throw UsageError("--devices: verify takes one device");
@@ -146,12 +146,18 @@ class Verify final : public Command {
       project.device = builder::describe_device({manifest_at(path)});
       std::set<fs::path> seen;
       bool has_cases = false;
-      for (const manifest::Unit& unit : project.device.units) {
+      std::vector<manifest::Unit> subjects = project.device.units;
+      // A processor is tested through the firmware that it runs.
+      std::erase_if(subjects, [](const auto& unit) { return unit.role == manifest::Role::Processor; });
+      for (const auto& kernel : project.device.firmware) subjects.push_back({kernel});
+      if (subjects.empty())
+        throw Error("there is nothing to verify: the device has processors, but no [[firmware]]");
+      for (const manifest::Unit& unit : subjects) {
         if (seen.insert(unit.kernel->file).second) has_cases |= load_cases(unit, project);
       }
       if (!has_cases) {
         throw Error("there is nothing to verify. Put a [[case]] in {}",
-                    cases::file_of(*project.device.units.at(0).kernel).string());
+                    cases::file_of(*subjects[0].kernel).string());
       }
     } catch (const Error& error) {
       project.tests.clear();
@@ -165,6 +171,8 @@ class Verify final : public Command {
     const manifest::Kernel& kernel = *unit.kernel;
     std::vector<cases::Case> all;
     if (fs::exists(cases::file_of(kernel))) {
+      if (kernel.firmware && kernel.arguments.empty())
+        throw Error("{}: cases need the kernel's arguments; add an [[arg]] for each", kernel.file.string());
       all = cases::load_cases(kernel);
       cases::load_benches(kernel);
     }

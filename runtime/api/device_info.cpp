@@ -209,8 +209,8 @@ void get_language_info(const hal::Language& language, cl_device_info name, const
     case CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE:
       return info.put<cl_uint>(static_cast<cl_uint>(language.cache_line_bytes));
     case CL_DEVICE_SINGLE_FP_CONFIG:
-      return info.put<cl_device_fp_config>(CL_FP_ROUND_TO_NEAREST | CL_FP_INF_NAN | CL_FP_DENORM |
-                                           CL_FP_SOFT_FLOAT);
+      return info.put<cl_device_fp_config>(CL_FP_ROUND_TO_NEAREST | CL_FP_INF_NAN | CL_FP_FMA |
+                                           CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT | CL_FP_SOFT_FLOAT);
     default: return language.has_compiler ? get_compiler_info(name, info) : get_common_info(name, info);
   }
 }

@@ -197,7 +197,7 @@ void get_work_group_info(cl_kernel handle, cl_device_id device, cl_kernel_work_g
       return info.put_each<size_t>(code ? code->required_group : manifest::Size3{}, clamped);
     case CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE: return info.put<size_t>(1);
     case CL_KERNEL_LOCAL_MEM_SIZE:
-      return info.put<cl_ulong>(code ? manifest::lay_out_local_memory(definition, kernel.values()).bytes : 0);
+      return info.put<cl_ulong>(code ? manifest::local_memory_bytes(definition, kernel.values()) : 0);
     case CL_KERNEL_PRIVATE_MEM_SIZE: return info.put<cl_ulong>(code ? code->private_bytes : 0);
     default: throw Failure{CL_INVALID_VALUE};
   }

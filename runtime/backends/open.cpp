@@ -24,6 +24,7 @@ struct Backend {
 
 constexpr auto kBackends = std::to_array<Backend>({
     {"sim", "DIR", true, open_sim},
+    {"riscv", "DIR", true, open_sim},
     {"model", "DIR", true, open_model},
 });
 

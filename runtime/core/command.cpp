@@ -4,34 +4,9 @@
 #include <array>
 
 #include "core/event.hpp"
+#include "hal/merge.hpp"
 
 namespace fabricl::core {
-namespace {
-
-// The parts of a split launch run side by side, so the whole takes the cycles of the longest.
-void merge(hal::Result& whole, const hal::Result& part) {
-  if (!whole.failed()) whole.fault = part.fault;
-  whole.skipped |= part.skipped;
-  whole.printed += part.printed;
-  const uint64_t longest = std::max(whole.end_ns - whole.start_ns, part.end_ns - part.start_ns);
-  whole.start_ns = std::min(whole.start_ns, part.start_ns);
-  whole.cycles = std::max(whole.cycles, part.cycles);
-  whole.end_ns = whole.cycles > 0 ? whole.start_ns + longest : std::max(whole.end_ns, part.end_ns);
-  whole.unit += ";" + part.unit;
-  for (const hal::PortCounters& port : part.ports) {
-    const auto sum = std::ranges::find(whole.ports, port.name, &hal::PortCounters::name);
-    if (sum == whole.ports.end()) {
-      whole.ports.push_back(port);
-      continue;
-    }
-    sum->bytes_read += port.bytes_read;
-    sum->bytes_written += port.bytes_written;
-    sum->read_stall_cycles += port.read_stall_cycles;
-    sum->write_stall_cycles += port.write_stall_cycles;
-  }
-}
-
-}  // namespace
 
 Command::Command(std::vector<Use> uses, HostWork work, Side side)
     : uses_(std::move(uses)), host_work_(std::move(work)), side_(side) {}
@@ -105,7 +80,7 @@ bool Command::prepare_ahead() {
 
 hal::Result Command::conclude() {
   hal::Result whole = parts_.empty() ? hal::Result() : parts_[0].result;
-  for (size_t i = 1; i < parts_.size(); ++i) merge(whole, parts_[i].result);
+  for (size_t i = 1; i < parts_.size(); ++i) hal::merge(whole, parts_[i].result);
   if (whole.skipped) return whole;
   for (const Use& use : uses_) {
     if (use.intent.writes) use.memory->storage().end_write(*use.replica, use.box, side_, !whole.failed());

@@ -49,7 +49,10 @@ class BusDevice final : public hal::Device {
       hal::DeviceInfo& list = role == manifest::Role::Kernel ? info_ : copiers;
       for (size_t table = 0; table < description.units.size(); ++table) {
         const manifest::Unit& unit = description.units[table];
-        for (unsigned instance = 0; unit.role == role && instance < unit.count; ++instance) {
+        // To the driver, a processor is a kernel like any other.
+        const bool is_copier = unit.role == manifest::Role::Copy;
+        for (unsigned instance = 0; is_copier == (role == manifest::Role::Copy) && instance < unit.count;
+             ++instance) {
           if (role == manifest::Role::Copy) copy_slots_.push_back(units_.size());
           list.add_unit(unit.kernel);
           const std::string& name = list.units.back();

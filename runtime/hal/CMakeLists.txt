@@ -1,3 +1,3 @@
 fabricl_layer(hal
-  SOURCES device.cpp dispatcher.cpp transfer.cpp
+  SOURCES blocking.cpp device.cpp dispatcher.cpp merge.cpp transfer.cpp
   USES fabricl_manifest)

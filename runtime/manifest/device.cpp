@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "manifest/processor.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 
@@ -11,23 +12,25 @@ namespace {
 
 constexpr int kFormat = 1;
 
-std::shared_ptr<const Kernel> find_or_load(const TomlTable& table, const std::filesystem::path& folder,
-                                           const std::vector<Unit>& earlier) {
-  const std::filesystem::path file = folder / table.required_string("kernel");
+using Kernels = std::vector<std::shared_ptr<const Kernel>>;
+
+// Adds it to `known`.
+std::shared_ptr<const Kernel> find_or_load(const TomlTable& table, const std::filesystem::path& file,
+                                           Kernels& known) {
   std::error_code error;
   if (!std::filesystem::is_regular_file(file, error))
     table.fail("kernel", fmt::format("there is no file {}", file.string()));
-  for (const Unit& unit : earlier) {
-    if (std::filesystem::equivalent(unit.kernel->file, file, error)) return unit.kernel;
+  for (const auto& other : known) {
+    if (std::filesystem::equivalent(other->file, file, error)) return other;
   }
 
   auto kernel = std::make_shared<const Kernel>(load_kernel(file));
-  for (const Unit& unit : earlier) {
-    if (unit.kernel->name != kernel->name) continue;
-    table.fail("kernel", fmt::format("{} also defines a kernel '{}'; rename one", unit.kernel->file.string(),
-                                     kernel->name));
+  for (const auto& other : known) {
+    if (other->name != kernel->name) continue;
+    table.fail("kernel",
+               fmt::format("{} also defines a kernel '{}'; rename one", other->file.string(), kernel->name));
   }
-  return kernel;
+  return known.emplace_back(std::move(kernel));
 }
 
 bool can_copy(const Kernel& kernel) {
@@ -89,44 +92,82 @@ Connection read_connection(const TomlTable& table, const Device& device) {
   return connection;
 }
 
+Unit read_unit(const TomlTable& table, const std::filesystem::path& folder, Kernels& known) {
+  table.allow({"kernel", "count", "parameters", "role", "module"});
+  Unit unit;
+  unit.role =
+      table
+          .choice<Role>("role",
+                        {{"kernel", Role::Kernel}, {"copy", Role::Copy}, {"processor", Role::Processor}})
+          .value_or(unit.role);
+  const bool is_ours = unit.role == Role::Processor && !table.has("kernel");
+  unit.kernel =
+      find_or_load(table, is_ours ? processor_manifest() : folder / table.required_string("kernel"), known);
+  unit.count = static_cast<unsigned>(table.integer("count", 1, Device::kMaxUnits).value_or(1));
+  unit.parameters = read_literals(table.table("parameters"));
+  if (unit.kernel->firmware) {
+    table.fail("kernel",
+               "this kernel is firmware: name it in a [[firmware]] table, and add a [[unit]] with role = "
+               "\"processor\"");
+  }
+  if (unit.role == Role::Copy && !can_copy(*unit.kernel)) {
+    table.fail("role", "a copy unit has one dimension and two buffers: the source, then the destination");
+  }
+  if (unit.role == Role::Processor && !can_process(*unit.kernel)) {
+    table.fail("role",
+               "a processor has the arguments of FabriCL's riscv_unit; leave out 'kernel' to get that one");
+  }
+  if (const auto module = table.string("module")) unit.module = folder / *module;
+  return unit;
+}
+
+void read_firmware(const TomlTable& table, Device& device, Kernels& known) {
+  table.allow({"kernel"});
+  const auto kernel = find_or_load(table, device.file.parent_path() / table.required_string("kernel"), known);
+  if (!kernel->firmware)
+    table.fail("kernel", "this manifest has no [firmware]; name RTL in a [[unit]] table");
+  if (std::ranges::count(device.firmware, kernel) > 0) table.fail("kernel", "this kernel is listed twice");
+  if (!processor_of(device)) table.fail("kernel", "firmware needs a [[unit]] with role = \"processor\"");
+  device.firmware.push_back(kernel);
+}
+
 }  // namespace
 
 Device load_device(const std::filesystem::path& file) {
   const TomlTable root = TomlTable::load(file, kFormat);
-  root.allow({"format", "device", "unit", "connection"});
+  root.allow({"format", "device", "unit", "connection", "firmware"});
   Device device;
   device.file = std::filesystem::absolute(file).lexically_normal();
 
   const TomlTable header = root.table("device");
   header.allow({"name", "type", "clock_mhz"});
   device.name = header.string("name").value_or(device.file.parent_path().filename().string());
-  device.type = header
-                    .choice<DeviceType>(
-                        "type", {{"custom", DeviceType::Custom}, {"accelerator", DeviceType::Accelerator}})
-                    .value_or(device.type);
   device.clock_mhz = static_cast<unsigned>(header.integer("clock_mhz", 1, 10'000).value_or(device.clock_mhz));
 
   size_t total = 0;
+  Kernels known;
   for (const TomlTable& table : root.tables("unit")) {
-    table.allow({"kernel", "count", "parameters", "role", "module"});
-    Unit unit;
-    unit.kernel = find_or_load(table, file.parent_path(), device.units);
-    unit.count = static_cast<unsigned>(table.integer("count", 1, Device::kMaxUnits).value_or(1));
+    Unit unit = read_unit(table, device.file.parent_path(), known);
     total += unit.count;
     if (total > Device::kMaxUnits)
       table.fail("count", fmt::format("a device may hold {} units", Device::kMaxUnits));
-    unit.parameters = read_literals(table.table("parameters"));
-    unit.role =
-        table.choice<Role>("role", {{"kernel", Role::Kernel}, {"copy", Role::Copy}}).value_or(unit.role);
-    if (unit.role == Role::Copy && !can_copy(*unit.kernel)) {
-      table.fail("role", "a copy unit has one dimension and two buffers: the source, then the destination");
+    for (const Unit& other : device.units) {
+      // The driver knows a unit by its manifest.
+      const bool one_is_processor = (unit.role == Role::Processor) != (other.role == Role::Processor);
+      const bool both_are = unit.role == Role::Processor && other.role == Role::Processor;
+      if (unit.kernel == other.kernel ? one_is_processor : both_are)
+        table.fail("role", "a device's processors share one manifest, which no other unit has");
     }
-    if (const auto module = table.string("module")) unit.module = device.file.parent_path() / *module;
     device.units.push_back(std::move(unit));
   }
-  if (std::ranges::count(device.units, Role::Kernel, &Unit::role) == 0) {
-    root.fail("unit", "a device needs at least one [[unit]] that is a kernel");
+  if (std::ranges::all_of(device.units, [](const Unit& unit) { return unit.role == Role::Copy; })) {
+    root.fail("unit", "a device needs at least one [[unit]] that is a kernel or a processor");
   }
+  device.type = header
+                    .choice<DeviceType>(
+                        "type", {{"custom", DeviceType::Custom}, {"accelerator", DeviceType::Accelerator}})
+                    .value_or(processor_of(device) ? DeviceType::Accelerator : DeviceType::Custom);
+  for (const TomlTable& table : root.tables("firmware")) read_firmware(table, device, known);
   for (const TomlTable& table : root.tables("connection"))
     device.connections.push_back(read_connection(table, device));
   return device;

@@ -14,7 +14,8 @@ namespace fabricl::manifest {
 namespace {
 
 constexpr int kFormat = 1;
-constexpr size_t kMaxNameLength = 63;  // What cl_name_version holds.
+constexpr size_t kMaxNameLength = 63;        // What cl_name_version holds.
+constexpr int64_t kFirmwareAlignment = 128;  // What OpenCL C may assume of a buffer.
 constexpr int64_t kLargestStruct = 1024;
 constexpr int64_t kLargestRegisterBuffer = 1 << 24;
 
@@ -92,7 +93,8 @@ class Reader {
 
   Kernel read() {
     root_.allow({"format", "kernel", "control", "port", "arg", "register", "constraint", "clock", "rtl",
-                 "model", "wrapper"});
+                 "model", "wrapper", "firmware"});
+    if (root_.has("firmware")) read_firmware(root_.table("firmware"));
     read_header(root_.table("kernel"));
     for (const TomlTable& table : root_.tables("port")) read_port(table);
     control_.emplace(root_.table("control"), kernel_.control);
@@ -118,7 +120,7 @@ class Reader {
     model.allow({"sources"});
     kernel_.model_sources = model.strings("sources");
     if (root_.has("wrapper")) apply_wrapper(root_.table("wrapper"), kernel_);
-    check_offset_is_honoured();
+    if (!kernel_.firmware) check_offset_is_honoured();
     return std::move(kernel_);
   }
 
@@ -127,13 +129,30 @@ class Reader {
     return read_expression(table, key, kernel_.arguments);
   }
 
+  void read_firmware(const TomlTable& table) {
+    table.allow({"source", "options"});
+    kernel_.firmware = {{table.required_string("source"), table.where("source")},
+                        table.located("options"),
+                        {"firmware.bin", table.where("source")}};
+    const auto refuse = [](const TomlTable& place, std::initializer_list<std::string_view> keys) {
+      for (const std::string_view key : keys) {
+        if (place.has(key)) place.fail(key, "this is for a kernel in RTL, and does not go with [firmware]");
+      }
+    };
+    refuse(root_, {"rtl", "wrapper", "control", "port", "register", "clock"});
+    refuse(root_.table("kernel"), {"split_grain"});
+    for (const TomlTable& argument : root_.tables("arg"))
+      refuse(argument, {"register", "port", "start", "align", "in_registers", "control_port"});
+  }
+
   void read_header(const TomlTable& table) {
     table.allow(
         {"name", "version", "description", "dimensions", "max_global", "global_offset", "split_grain"});
     kernel_.name = read_name(table);
     kernel_.version = read_version(table);
     kernel_.description = table.string("description").value_or("");
-    kernel_.dimensions = static_cast<unsigned>(table.integer("dimensions", 0, 3).value_or(0));
+    kernel_.dimensions =
+        static_cast<unsigned>(table.integer("dimensions", 0, 3).value_or(kernel_.firmware ? 3 : 0));
 
     constexpr int64_t kLargest = std::numeric_limits<int64_t>::max();
     std::vector<int64_t> limits = table.integers("max_global", 1, kLargest);
@@ -144,7 +163,8 @@ class Reader {
     }
     std::ranges::copy(limits, kernel_.max_global.begin());
 
-    kernel_.takes_global_offset = table.boolean("global_offset").value_or(false);
+    kernel_.takes_global_offset =
+        table.boolean("global_offset").value_or(kernel_.firmware && !root_.has("arg"));
     kernel_.split_grain = table.integer("split_grain", 0, kLargest).value_or(0);
     if (kernel_.split_grain > 0 && !kernel_.takes_global_offset) {
       table.fail("split_grain",
@@ -226,7 +246,7 @@ class Reader {
     }
     if (root_.has("wrapper")) {
       check_is_in_core(table, "register", argument.control_port);
-    } else if (type.is_memory()) {
+    } else if (type.is_memory() && !kernel_.firmware) {
       table.require("register", argument.register_offset);
     }
   }
@@ -238,6 +258,8 @@ class Reader {
       argument.in_registers = true;
       argument.port = Argument::kNoPort;
       argument.register_bytes = static_cast<uint32_t>((*room + 3) / 4 * 4);
+    } else if (kernel_.firmware) {
+      argument.port = Argument::kNoPort;
     } else {
       argument.port = find_port(table);
       argument.register_bytes = kernel_.ports[argument.port].address_bits > 32 ? 8 : 4;
@@ -254,7 +276,8 @@ class Reader {
     argument.start = expression(table, "start").value_or(Expression());
     argument.size = expression(table, "size");
     if (room && !argument.size) argument.size.emplace(std::to_string(*room), kernel_.arguments);
-    argument.align = static_cast<uint32_t>(table.integer("align", 1, 4096).value_or(1));
+    argument.align = static_cast<uint32_t>(
+        table.integer("align", 1, 4096).value_or(kernel_.firmware ? kFirmwareAlignment : 1));
     if (!std::has_single_bit(argument.align)) table.fail("align", "expected a power of two");
     argument.may_overlap = table.boolean("may_overlap").value_or(argument.access == Access::Any);
     for (const Located& other : table.strings("in_place")) {

@@ -4,7 +4,9 @@
 
 #include <algorithm>
 #include <bit>
+#include <functional>
 #include <limits>
+#include <vector>
 
 namespace fabricl::manifest {
 namespace {
@@ -23,22 +25,22 @@ uint64_t saturating_volume(const Size3& size) {
   return volume;
 }
 
-bool has_required_group(const Kernel& kernel) { return kernel.code->required_group != Size3{}; }
+bool has_required_group(const Kernel& kernel) { return kernel.code.value().required_group != Size3{}; }
 
 std::string text_of(const Size3& size) { return fmt::format("{} x {} x {}", size[0], size[1], size[2]); }
 
 }  // namespace
 
 uint64_t largest_group(const Kernel& kernel) {
-  const Code& code = *kernel.code;
+  const Code& code = kernel.code.value();
   if (!has_required_group(kernel)) return code.max_group;
   return std::min(code.max_group, saturating_volume(code.required_group));
 }
 
 Size3 choose_group(const Kernel& kernel, const Size3& global, size_t units) {
-  if (has_required_group(kernel)) return kernel.code->required_group;
+  if (has_required_group(kernel)) return kernel.code.value().required_group;
   const uint64_t share = saturating_volume(global) / (kGroupsPerUnit * std::max<size_t>(units, 1));
-  uint64_t room = std::max<uint64_t>(std::min(share, kernel.code->max_group), 1);
+  uint64_t room = std::max<uint64_t>(std::min(share, kernel.code.value().max_group), 1);
   Size3 group{};
   // Along x first, where neighbours usually share cache lines.
   for (size_t axis = 0; axis < group.size(); ++axis) {
@@ -50,7 +52,7 @@ Size3 choose_group(const Kernel& kernel, const Size3& global, size_t units) {
 }
 
 std::string group_problem(const Kernel& kernel, const Invocation& invocation) {
-  const Code& code = *kernel.code;
+  const Code& code = kernel.code.value();
   const Size3& group = invocation.local;
   if (has_required_group(kernel) && group != code.required_group) {
     return fmt::format("{}: the work-group size is {}, but its reqd_work_group_size is {}", kernel.name,
@@ -71,28 +73,28 @@ std::string group_problem(const Kernel& kernel, const Invocation& invocation) {
   return {};
 }
 
-LocalLayout lay_out_local_memory(const Kernel& kernel, std::span<const Value> values) {
-  LocalLayout layout;
-  layout.offsets.resize(values.size());
-  layout.bytes = kernel.code->local_bytes;
-  for (size_t i = 0; i < values.size(); ++i) {
-    const auto* room = std::get_if<LocalValue>(&values[i]);
-    if (!room) continue;
-    // Nothing that fits into the room can need more.
-    const uint64_t alignment = std::bit_floor(std::clamp<uint64_t>(room->size, 1, kLargestAlignment));
-    layout.offsets[i] = saturating_sum(layout.bytes, (alignment - layout.bytes % alignment) % alignment);
-    layout.bytes = saturating_sum(layout.offsets[i], room->size);
+uint64_t local_memory_bytes(const Kernel& kernel, std::span<const Value> values) {
+  std::vector<uint64_t> sizes;
+  for (const Value& value : values) {
+    if (const auto* room = std::get_if<LocalValue>(&value)) sizes.push_back(room->size);
   }
-  return layout;
+  // The largest go first, and nothing that fits into a room needs more alignment than its size.
+  std::ranges::sort(sizes, std::greater());
+  uint64_t end = kernel.code.value().local_bytes;
+  for (const uint64_t size : sizes) {
+    const uint64_t alignment = std::bit_floor(std::clamp<uint64_t>(size, 1, kLargestAlignment));
+    end = saturating_sum(saturating_sum(end, (alignment - end % alignment) % alignment), size);
+  }
+  return end;
 }
 
 std::string local_memory_problem(const Kernel& kernel, std::span<const Value> values, uint64_t available) {
-  const uint64_t needed = lay_out_local_memory(kernel, values).bytes;
+  const uint64_t needed = local_memory_bytes(kernel, values);
   if (needed <= available) return {};
   return fmt::format(
       "{}: a work-group needs {} bytes of local memory, {} of them for the kernel's own variables, but a "
       "unit has {} (CL_DEVICE_LOCAL_MEM_SIZE)",
-      kernel.name, needed, kernel.code->local_bytes, available);
+      kernel.name, needed, kernel.code.value().local_bytes, available);
 }
 
 }  // namespace fabricl::manifest

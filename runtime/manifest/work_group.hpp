@@ -5,7 +5,6 @@
 #include <cstdint>
 #include <span>
 #include <string>
-#include <vector>
 
 #include "manifest/invocation.hpp"
 #include "manifest/kernel.hpp"
@@ -22,13 +21,9 @@ Size3 choose_group(const Kernel& kernel, const Size3& global, size_t units);
 // Why the launch cannot have its group size, as a message. Empty if it can.
 std::string group_problem(const Kernel& kernel, const Invocation& invocation);
 
-// A group's local memory: the kernel's own variables, and then what its `local` arguments point to.
-struct LocalLayout {
-  std::vector<uint64_t> offsets;  // One for each argument.
-  uint64_t bytes = 0;             // It saturates.
-};
-// The memory's start is aligned for every type. An argument that is not set takes no room.
-LocalLayout lay_out_local_memory(const Kernel& kernel, std::span<const Value> values);
+// The local memory of a group: the kernel's own variables, and what its `local` arguments point to, with the
+// padding between them. An argument that is not set takes no room. The sum saturates.
+uint64_t local_memory_bytes(const Kernel& kernel, std::span<const Value> values);
 
 // Why the launch does not fit into `available` bytes of local memory, as a message. Empty if it does.
 std::string local_memory_problem(const Kernel& kernel, std::span<const Value> values, uint64_t available);

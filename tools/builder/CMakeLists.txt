@@ -4,11 +4,11 @@ find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 
 fabricl_layer(builder
   SOURCES agreement.cpp builder.cpp cache.cpp compile.cpp data_files.cpp depfile.cpp device_folder.cpp
-          file_list.cpp files.cpp float_core.cpp glue.cpp messages.cpp module.cpp ports.cpp preprocess.cpp
-          reference_model.cpp sources.cpp timeless.cpp vendor_models.cpp verilator.cpp words.cpp workshop.cpp wrapper.cpp
-          xclbin_file.cpp
+          file_list.cpp files.cpp firmware.cpp float_core.cpp glue.cpp messages.cpp module.cpp ports.cpp
+          preprocess.cpp reference_model.cpp sources.cpp timeless.cpp vendor_models.cpp verilator.cpp words.cpp
+          workshop.cpp wrapper.cpp xclbin_file.cpp
   USES fabricl_common fabricl_manifest
-  PRIVATE fabricl_driver fabricl_xclbin nlohmann_json::nlohmann_json pugixml::pugixml)
+  PRIVATE fabricl_backend_riscv fabricl_driver fabricl_xclbin nlohmann_json::nlohmann_json pugixml::pugixml)
 target_include_directories(fabricl_builder PRIVATE "${PROJECT_SOURCE_DIR}/hw/sim/module")
 target_include_directories(fabricl_builder SYSTEM PRIVATE "${XXHASH_INCLUDE_DIR}")
 # It spends its time waiting for other programs, and every other part of the build waits for it.

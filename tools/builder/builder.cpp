@@ -4,10 +4,12 @@
 #include <map>
 
 #include "builder/device_folder.hpp"
+#include "builder/firmware.hpp"
 #include "builder/module.hpp"
 #include "builder/reference_model.hpp"
 #include "builder/workshop.hpp"
 #include "driver/rules.hpp"
+#include "manifest/processor.hpp"
 #include "support/error.hpp"
 
 namespace fabricl::builder {
@@ -18,13 +20,15 @@ namespace fs = std::filesystem;
 // A built device files its kernels by name.
 std::map<std::string, const manifest::Kernel*> kernels_of(const manifest::Device& device) {
   std::map<std::string, const manifest::Kernel*> kernels;
-  for (const manifest::Unit& unit : device.units) {
-    const manifest::Kernel* first = kernels.emplace(unit.kernel->name, unit.kernel.get()).first->second;
-    if (first->file != unit.kernel->file) {
+  const auto add = [&](const manifest::Kernel& kernel) {
+    const manifest::Kernel* first = kernels.emplace(kernel.name, &kernel).first->second;
+    if (first->file != kernel.file) {
       throw Error("{} and {} both describe a kernel named {}. Rename one of them.", first->file.string(),
-                  unit.kernel->file.string(), first->name);
+                  kernel.file.string(), first->name);
     }
-  }
+  };
+  for (const manifest::Unit& unit : device.units) add(*unit.kernel);
+  for (const auto& kernel : device.firmware) add(*kernel);
   return kernels;
 }
 
@@ -38,7 +42,19 @@ manifest::Device describe_device(const std::vector<fs::path>& manifests) {
       throw Error("{} describes a whole device, so give it alone, or add the other kernels to it",
                   file.string());
     }
-    device.units.push_back({std::make_shared<manifest::Kernel>(manifest::load_kernel(file))});
+    const auto kernel = std::make_shared<const manifest::Kernel>(manifest::load_kernel(file));
+    const auto is_same = [&](const auto& other) { return other->file == kernel->file; };
+    if (!kernel->firmware) {
+      device.units.push_back({kernel});
+    } else if (std::ranges::none_of(device.firmware, is_same)) {
+      device.firmware.push_back(kernel);
+    }
+  }
+  if (!device.firmware.empty()) {
+    device.type = manifest::DeviceType::Accelerator;
+    device.units.push_back(
+        {std::make_shared<manifest::Kernel>(manifest::load_kernel(manifest::processor_manifest())),
+         manifest::Role::Processor});
   }
   if (device.units.size() > manifest::Device::kMaxUnits) {
     throw Error("a device holds at most {} units, not {}", manifest::Device::kMaxUnits, device.units.size());
@@ -72,6 +88,8 @@ Paths build_device(const manifest::Device& device, const fs::path& folder, const
       part.cases = cases;
       workshop.note_input(cases);
     }
+    // Before the RTL, which takes far longer to show that there is no point.
+    if (kernel->firmware) part.firmware = build_firmware(workshop, *kernel);
     if (kernel->model_sources.empty()) continue;
     jobs.emplace_back([&, &source = *kernel] { part.model = build_reference_model(workshop, source); });
   }

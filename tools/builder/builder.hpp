@@ -24,7 +24,8 @@ struct Options {
 
 using Paths = std::set<std::filesystem::path>;
 
-// The device that one device.toml describes, or that has a unit for each kernel.toml. Throws Error.
+// The device that one device.toml describes, or that has a unit for each kernel.toml in RTL, and one
+// processor for those that are firmware. Throws Error.
 manifest::Device describe_device(const std::vector<std::filesystem::path>& manifests);
 
 // Writes the device to `folder`, which must be new, empty or a built device. Returns every file that

@@ -43,12 +43,15 @@ std::string describe(const manifest::Device& device, const DeviceParts& parts) {
     text += fmt::format("\n[[unit]]\nkernel = \"kernels/{}/kernel.toml\"\nmodule = {}\ncount = {}\n",
                         unit.kernel->name, json_string(parts.modules[i].place.string()), unit.count);
     if (unit.role == manifest::Role::Copy) text += "role = \"copy\"\n";
+    if (unit.role == manifest::Role::Processor) text += "role = \"processor\"\n";
     for (const auto& [name, value] : unit.parameters) {
       const auto* number = std::get_if<int64_t>(&value);
       text += fmt::format("parameters.{} = {}\n", json_string(name),
                           number ? std::to_string(*number) : json_string(std::get<std::string>(value)));
     }
   }
+  for (const auto& kernel : device.firmware)
+    text += fmt::format("\n[[firmware]]\nkernel = \"kernels/{}/kernel.toml\"\n", kernel->name);
   for (const manifest::Connection& connection : device.connections) {
     Words waived;
     for (const manifest::Located& rule : connection.waived_rules) waived.push_back(json_string(rule.text));
@@ -70,6 +73,7 @@ void write_parts(const fs::path& folder, const DeviceParts& parts) {
     copy(kernel.manifest, place / "kernel.toml");
     copy(kernel.cases, place / "cases.toml");
     copy(kernel.model, place / "model.so");
+    if (!kernel.firmware.empty()) write_text(folder / place / "firmware.bin", kernel.firmware);
   }
   for (const Module& module : parts.modules) {
     copy(module.built, module.place);
@@ -132,10 +136,12 @@ void check_device_folder(const fs::path& folder, const manifest::Device& device)
     throw Error("{} is not empty, and is not a built device. Choose a new folder for the device.",
                 folder.string());
   }
-  for (const manifest::Unit& unit : device.units) {
-    if (lies_in(unit.kernel->file, folder / "kernels")) {
+  std::vector<std::shared_ptr<const manifest::Kernel>> kernels = device.firmware;
+  for (const manifest::Unit& unit : device.units) kernels.push_back(unit.kernel);
+  for (const auto& kernel : kernels) {
+    if (lies_in(kernel->file, folder / "kernels")) {
       throw Error("{} lies in the device that would replace it. Build from the original manifest.",
-                  display(unit.kernel->file));
+                  display(kernel->file));
     }
   }
 }

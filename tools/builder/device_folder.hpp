@@ -16,6 +16,7 @@ struct KernelParts {
   std::filesystem::path manifest;
   std::filesystem::path cases;
   std::filesystem::path model;
+  std::string firmware;  // The program binary itself.
 };
 
 struct DeviceParts {

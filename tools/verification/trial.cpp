@@ -2,12 +2,12 @@
 
 #include <algorithm>
 #include <array>
-#include <condition_variable>
 #include <cstring>
-#include <mutex>
 
 #include "backends/open.hpp"
 #include "cases/draw.hpp"
+#include "hal/blocking.hpp"
+#include "manifest/work_group.hpp"
 #include "support/error.hpp"
 #include "support/range_set.hpp"
 #include "verification/compare.hpp"
@@ -21,29 +21,6 @@ using manifest::Access;
 // A board has no checkers, so bytes around each buffer show a stray write.
 constexpr uint64_t kGuardBytes = 256;
 constexpr char kGuard = '\xa5';
-
-class BlockingOperation final : public hal::Operation {
- public:
-  hal::Result run(hal::Device& device) {
-    hal::Operation* const self = this;
-    device.submit({&self, 1});
-    device.help(*this);
-    std::unique_lock lock(mutex_);
-    done_.wait(lock, [&] { return result_.has_value(); });
-    return std::move(result_).value_or(hal::Result{});
-  }
-
- private:
-  void complete(hal::Result&& result) noexcept override {
-    const std::scoped_lock lock(mutex_);
-    result_ = std::move(result);
-    done_.notify_one();
-  }
-
-  std::mutex mutex_;
-  std::condition_variable done_;
-  std::optional<hal::Result> result_;
-};
 
 // The bytes of an argument's elements, in its buffer: an image's padding is no part of them.
 std::vector<Range> rows_of(const Drawn& drawn, size_t argument) {
@@ -94,6 +71,7 @@ class Target {
                   kernel_->file.string());
     }
     kernel_ = found->manifest.get();
+    if (kernel_->code) units_ = found->units;
     // The seeds take turns on the kernel's units, which may differ in their parameters.
     uint64_t turn = (settings.seed - cases::kPlainSeed) % found->units.count();
     for (size_t i = 0; units_.none(); ++i) units_[i] = found->units[i] && turn-- == 0;
@@ -112,9 +90,14 @@ class Target {
       bindings[i] = {memory[owner].get(), drawn.extents[i].moved(drawn.misalign[owner])};
     }
 
-    Aftermath after{is_copy_ ? copy(bindings.at(0), bindings.at(1))
-                             : run(hal::Launch{kernel_, drawn.invocation, bindings}),
-                    std::vector<std::string>(count)};
+    manifest::Invocation invocation = drawn.invocation;
+    if (kernel_->code) {
+      invocation.dimensions = std::max(kernel_->dimensions, 1U);
+      invocation.local = manifest::choose_group(*kernel_, invocation.global, units_.count());
+    }
+    Aftermath after{
+        is_copy_ ? copy(bindings.at(0), bindings.at(1)) : run(hal::Launch{kernel_, invocation, bindings}),
+        std::vector<std::string>(count)};
     for (size_t i = 0; i < count; ++i) {
       if (!memory[i]) continue;
       const uint64_t size = drawn.misalign[i] + drawn.contents[i].size() + kGuardBytes;
@@ -149,12 +132,7 @@ class Target {
     return run(work);
   }
 
-  hal::Result run(hal::Work work) const {
-    BlockingOperation operation;
-    operation.work = std::move(work);
-    operation.units = units_;
-    return operation.run(*device_);
-  }
+  hal::Result run(hal::Work work) const { return hal::run_and_wait(*device_, std::move(work), units_); }
 
   std::unique_ptr<hal::Device> device_;
   const manifest::Kernel* kernel_;

@@ -63,6 +63,9 @@ hal::DeviceInfo describe(const manifest::Device& description) {
       continue;
     for (unsigned i = 0; i < unit.count; ++i) info.add_unit(unit.kernel);
   }
+  for (const auto& kernel : description.firmware) {
+    if (std::filesystem::exists(kernel->model_library())) info.add_unit(kernel);
+  }
   if (info.units.empty()) {
     throw Error("no kernel of {} has a reference model; add [model] to a manifest and build the device again",
                 description.file.string());

@@ -8,6 +8,7 @@
 
 #include "driver/bus_device.hpp"
 #include "driver/rules.hpp"
+#include "riscv/processors.hpp"
 #include "sim/sim_unit.hpp"
 #include "support/error.hpp"
 #include "support/pages.hpp"
@@ -119,8 +120,9 @@ std::unique_ptr<hal::Device> open_sim(const std::filesystem::path& folder, const
   }
   for (const manifest::Connection& connection : description.connections)
     static_cast<void>(driver::PortRules(connection));
-  return driver::make_device(description, std::make_unique<SimBus>(settings, description),
-                             settings.timeout_seconds);
+  return with_processors(description,
+                         driver::make_device(description, std::make_unique<SimBus>(settings, description),
+                                             settings.timeout_seconds));
 }
 
 }  // namespace fabricl::backends
