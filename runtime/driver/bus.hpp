@@ -26,6 +26,8 @@ class UnitBus {
 
   virtual uint32_t read(RegisterAddress address) = 0;
   virtual void write(RegisterAddress address, uint32_t value) = 0;
+  // Without one the unit is polled, whatever its manifest says.
+  virtual bool has_interrupt() const { return true; }
   // Returns within moments in any case, so that the driver can keep its deadline.
   virtual Wake wait_for_interrupt() = 0;
   // Lets at least this many of the unit's cycles pass.

@@ -136,10 +136,17 @@ class BusDevice final : public hal::Device {
     return left.any() ? left : slots;
   }
 
-  hal::Result run(hal::Operation& operation, ComputeUnit& unit) const {
+  hal::Result run(hal::Operation& operation, ComputeUnit& unit) {
     const auto* copy = std::get_if<hal::Copy>(&operation.work);
-    hal::Result result = unit.run(copy ? make_job(launch_of(*copy, unit.kernel()))
-                                       : make_job(std::get<hal::Launch>(operation.work)));
+    const Job job =
+        copy ? make_job(launch_of(*copy, unit.kernel())) : make_job(std::get<hal::Launch>(operation.work));
+    const bool was_in_service = unit.in_service();
+    hal::Result result = unit.run(job);
+    if (was_in_service && !unit.in_service()) {
+      for (const Grant& grant : job.grants) {
+        if (grant.argument->is_written()) allocator_.retire(grant.addresses);
+      }
+    }
     if (result.cycles > 0) result.end_ns = result.start_ns + result.cycles * 1000 / info_.clock_mhz;
     return result;
   }

@@ -22,8 +22,7 @@ ComputeUnit::ComputeUnit(std::string name, std::shared_ptr<const manifest::Kerne
     : name_(std::move(name)),
       kernel_(std::move(kernel)),
       bus_(std::move(bus)),
-      protocol_((kernel_->control.has_steps() ? make_step_protocol : make_vitis_protocol)(
-          *bus_, kernel_->control, timeout_seconds)) {}
+      protocol_(make_protocol(*bus_, kernel_->control, timeout_seconds)) {}
 
 hal::Result ComputeUnit::run(const Job& job) {
   hal::Result result{.start_ns = now_ns(), .unit = name_};
@@ -82,6 +81,8 @@ void ComputeUnit::copy_in(const RegisterBuffer& buffer) {
 
 void ComputeUnit::copy_out(const RegisterBuffer& buffer) {
   const auto& [allocation, range] = buffer.binding;
+  // A stale cache line would be written back whole, over what a unit has put next to these bytes.
+  allocation->sync_to_host(range);
   for (uint32_t done = 0; done < range.size(); done += 4) {
     const uint32_t word =
         bus_->read({*buffer.argument->register_offset + done, buffer.argument->control_port});

@@ -43,17 +43,18 @@ DmaAllocator::Lease DmaAllocator::allocate(uint64_t size, hal::Domain domain) {
   const DmaPool& pool = layout_.pools.at(domain);
   const std::lock_guard lock(mutex_);
   const uint64_t left = layout_.capacity - used_;
+  const char* also = layout_.cure.empty() ? "" : ", or ";
   if (size > left || whole_pages(size) > left) {
-    throw OutOfMemory("the device has no room for {} bytes: {} of its {} are free; release buffers", size,
-                      left, layout_.capacity);
+    throw OutOfMemory("the device has no room for {} bytes: {} of its {} are free; release buffers{}{}", size,
+                      left, layout_.capacity, also, layout_.cure);
   }
   Holes& holes = holes_[domain];
   const uint64_t needed = whole_pages(size) + pool.gap;
   const auto best = holes.by_size.lower_bound({needed, 0});
   if (best == holes.by_size.end()) {
     throw OutOfMemory(
-        "the device has no {} free bytes in a row between addresses {:#x} and {:#x}; release buffers", size,
-        pool.addresses.begin, pool.addresses.end);
+        "the device has no {} free bytes in a row between addresses {:#x} and {:#x}; release buffers{}{}",
+        size, pool.addresses.begin, pool.addresses.end, also, layout_.cure);
   }
   const Range hole = Range{0, best->first}.moved(best->second);
   if (hole.size() > needed) holes.add({hole.begin + needed, hole.end});
@@ -62,8 +63,14 @@ DmaAllocator::Lease DmaAllocator::allocate(uint64_t size, hal::Domain domain) {
   return {*this, Range{0, size}.moved(hole.begin), domain};
 }
 
+void DmaAllocator::retire(Range addresses) {
+  const std::lock_guard lock(mutex_);
+  retired_.insert(addresses);
+}
+
 void DmaAllocator::release(const Lease& lease) noexcept {
   const std::lock_guard lock(mutex_);
+  if (retired_.overlaps(lease.bytes_)) return;
   used_ -= whole_pages(lease.size());
   Holes& holes = holes_[lease.domain()];
   Range hole = Range{0, whole_pages(lease.size()) + layout_.pools[lease.domain()].gap}.moved(lease.address());
@@ -94,7 +101,8 @@ uint64_t DmaAllocator::largest_buffer() const {
 hal::DomainSet DmaAllocator::reachable(unsigned address_bits) const {
   hal::DomainSet domains;
   for (size_t domain = 0; domain < layout_.pools.size(); ++domain) {
-    domains[domain] = address_bits >= 64 || layout_.pools[domain].addresses.end <= uint64_t{1} << 32U;
+    domains[domain] = address_bits >= 64 || layout_.pools[domain].addresses.end <= uint64_t{1}
+                                                                                       << address_bits;
   }
   return domains;
 }

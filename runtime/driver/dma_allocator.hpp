@@ -5,6 +5,7 @@
 #include <map>
 #include <mutex>
 #include <set>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -22,6 +23,7 @@ struct DmaPool {
 struct DmaLayout {
   std::vector<DmaPool> pools;  // The best first.
   uint64_t capacity = 0;       // Of all pools together, not counting gaps.
+  std::string cure;            // How to get more, for a message: "enlarge ...".
 };
 
 // Any thread may use it.
@@ -56,6 +58,9 @@ class DmaAllocator {
   // Throws OutOfMemory.
   Lease allocate(uint64_t size, hal::Domain domain);
 
+  // A unit that cannot be stopped may still write there, so the leases that hold these bytes never end.
+  void retire(Range addresses);
+
   const DmaLayout& layout() const { return layout_; }
   uint64_t largest_buffer() const;
   // The domains that a port with addresses of this width reaches.
@@ -77,6 +82,7 @@ class DmaAllocator {
   std::mutex mutex_;
   std::vector<Holes> holes_;
   uint64_t used_ = 0;
+  RangeSet retired_;
 };
 
 // A bus derives from this, to own the host's view.
@@ -86,6 +92,8 @@ class DmaBuffer : public hal::Allocation {
       : Allocation(host, lease.size(), lease.domain()), lease_(std::move(lease)) {}
 
   uint64_t address() const { return lease_.address(); }
+  // Where a simulated unit finds the bytes.
+  virtual std::byte* unit_view() const { return host(); }
 
  private:
   DmaAllocator::Lease lease_;

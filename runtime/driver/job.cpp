@@ -36,9 +36,10 @@ Job make_job(const hal::Launch& launch) {
       job.register_buffers.push_back({&kernel.arguments[index], launch.bindings[index]});
       continue;
     }
-    const Range on_bus = range.moved(static_cast<const DmaBuffer*>(allocation)->address());
+    const auto& buffer = static_cast<const DmaBuffer&>(*allocation);
+    const Range on_bus = range.moved(buffer.address());
     addresses[index] = on_bus.begin;
-    job.grants.push_back({&kernel.arguments[index], on_bus, allocation->host() + range.begin,
+    job.grants.push_back({&kernel.arguments[index], on_bus, buffer.unit_view() + range.begin,
                           content_of(launch.invocation.values[index], range.size())});
   }
   job.registers = manifest::pack_registers(kernel, launch.invocation, addresses);

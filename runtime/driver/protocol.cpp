@@ -4,6 +4,38 @@
 #include "support/clock.hpp"
 
 namespace fabricl::driver {
+namespace {
+
+// Nothing, if a value depends on a launch.
+std::vector<Step> constant_steps(const std::vector<manifest::Step>& steps) {
+  std::vector<Step> values;
+  for (const manifest::Step& step : steps) {
+    try {
+      const manifest::Expression alone(step.value.text(), {});
+      if (!alone.describe_inputs({}).empty()) return {};
+      values.push_back({&step, static_cast<uint32_t>(alone.evaluate({}))});
+    } catch (const Error&) {
+      return {};
+    }
+  }
+  return values;
+}
+
+}  // namespace
+
+std::unique_ptr<Protocol> make_protocol(UnitBus& bus, const manifest::Control& control,
+                                        double timeout_seconds) {
+  return (control.has_steps() ? make_step_protocol : make_vitis_protocol)(bus, control, timeout_seconds);
+}
+
+void take_over(UnitBus& bus, const manifest::Control& control, bool was_left_running,
+               double patience_seconds) {
+  Job job;
+  job.steps.done = constant_steps(control.steps.done);
+  job.steps.finish = constant_steps(control.steps.finish);
+  job.steps.reset = constant_steps(control.steps.reset);
+  make_protocol(bus, control, patience_seconds)->take_over(job, was_left_running);
+}
 
 void Protocol::set_deadline() {
   if (timeout_seconds_ > 0) deadline_ns_ = now_ns() + static_cast<uint64_t>(timeout_seconds_ * 1e9);

@@ -29,11 +29,15 @@ class Protocol {
   virtual void acknowledge(const Job& job) = 0;
   // After a fault in `job`. Returns false if the unit cannot be reset through its registers.
   virtual bool reset(const Job& job) = 0;
+  // Ends a launch that another process may have left behind: by a reset, or else by waiting for it. `job` has
+  // only steps. `was_left_running` is for a unit whose registers do not tell.
+  virtual void take_over(const Job& job, bool was_left_running) = 0;
 
  protected:
   static constexpr const char* kPollInstead =
       "To poll instead, set interrupt = false in [control] of its kernel.toml.";
 
+  bool uses_interrupt() const { return control_.interrupt && bus_.has_interrupt(); }
   // Between two looks at a unit that is not done. Throws Fault if it hangs, or its time is up.
   void keep_waiting();
   // Polls for as long as a reset may take. Returns whether the masked bits came to have the value.
@@ -46,6 +50,15 @@ class Protocol {
   const double timeout_seconds_;
   uint64_t deadline_ns_ = 0;
 };
+
+// The one of those below that `control` declares.
+std::unique_ptr<Protocol> make_protocol(UnitBus& bus, const manifest::Control& control,
+                                        double timeout_seconds);
+
+// For a real unit, which outlives its processes: when this returns, it is idle and makes no transfers. Throws
+// Fault if it cannot be reset and is still at work after `patience_seconds`.
+void take_over(UnitBus& bus, const manifest::Control& control, bool was_left_running,
+               double patience_seconds);
 
 // ap_ctrl_hs and ap_ctrl_chain. Throws Error for a waiver that does not apply.
 std::unique_ptr<Protocol> make_vitis_protocol(UnitBus& bus, const manifest::Control& control,

@@ -27,7 +27,7 @@ class StepProtocol final : public Protocol {
   void await_done(const Job& job) override {
     std::span<const Step> left = job.steps.done;
     while (true) {
-      const Wake wake = control_.interrupt ? bus_.wait_for_interrupt() : Wake::Quiet;
+      const Wake wake = uses_interrupt() ? bus_.wait_for_interrupt() : Wake::Quiet;
       if (wake != Wake::Busy) {
         readings_.clear();
         while (!left.empty() && matches(left.front(), read_once(left.front()))) left = left.subspan(1);
@@ -36,12 +36,12 @@ class StepProtocol final : public Protocol {
       }
       if (left.empty()) {
         // The unit may have finished just now, with its interrupt still on the way.
-        if (!control_.interrupt || wake == Wake::Interrupt || bus_.wait_for_interrupt() == Wake::Interrupt)
+        if (!uses_interrupt() || wake == Wake::Interrupt || bus_.wait_for_interrupt() == Wake::Interrupt)
           return;
         throw Fault(Rule::Interrupt, "the polls of `done` match, but the interrupt never came",
                     std::string("If it must be enabled, do so in `init`. ") + kPollInstead);
       }
-      if (!control_.interrupt) bus_.pause();
+      if (!uses_interrupt()) bus_.pause();
       wait_in(left.front(), "done");
     }
   }
@@ -56,6 +56,17 @@ class StepProtocol final : public Protocol {
       }
     }
     return !job.steps.reset.empty();
+  }
+
+  void take_over(const Job& job, bool was_left_running) override {
+    if (bus_.reset() || reset(job) || !was_left_running) return;
+    if (job.steps.done.size() != control_.steps.done.size() ||
+        job.steps.finish.size() != control_.steps.finish.size()) {
+      throw Fault(Rule::Handshake, "its steps of `done` or `finish` depend on that launch's arguments");
+    }
+    set_deadline();
+    follow(job.steps.done, "done");
+    acknowledge(job);
   }
 
  private:

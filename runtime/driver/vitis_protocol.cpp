@@ -14,6 +14,7 @@ constexpr uint32_t kStart = 1U << 0U;
 constexpr uint32_t kDone = 1U << 1U;
 constexpr uint32_t kIdle = 1U << 2U;
 constexpr uint32_t kContinue = 1U << 4U;
+constexpr uint32_t kAutoRestart = 1U << 7U;
 constexpr uint32_t kSoftwareReset = 1U << 8U;
 
 // A status bit or the interrupt may lag by a few clocks, so only this many wrong readings are a fault.
@@ -32,7 +33,7 @@ class VitisProtocol final : public Protocol {
           "and start (bit 0) and done (bit 1) clear; a register may lack its reset",
           status);
     }
-    if (control_.interrupt) {
+    if (uses_interrupt()) {
       bus_.write(kGlobalInterruptEnable, 1);
       bus_.write(kInterruptEnable, 1);
     }
@@ -44,7 +45,7 @@ class VitisProtocol final : public Protocol {
     uint32_t status = kStart;
     unsigned false_interrupts = 0;
     while (true) {
-      if (control_.interrupt) {
+      if (uses_interrupt()) {
         if (interrupt_brings_done(status, false_interrupts)) return;
       } else {
         status = bus_.read(kControl);
@@ -73,7 +74,7 @@ class VitisProtocol final : public Protocol {
           "done stays set when register 0x00 is read, but the manifest declares ap_ctrl_hs; if the unit "
           "waits for continue, set protocol = \"ap_ctrl_chain\" in [control]");
     }
-    if (control_.interrupt) clear_interrupt();
+    if (uses_interrupt()) clear_interrupt();
   }
 
   // The bit reads as set until the unit's bursts have drained.
@@ -81,6 +82,18 @@ class VitisProtocol final : public Protocol {
     if (!control_.software_reset) return false;
     bus_.write(kControl, kSoftwareReset);
     return settles(kControl, kSoftwareReset | kIdle, kIdle);
+  }
+
+  void take_over(const Job& job, bool /*was_left_running*/) override {
+    if (!reset(job)) bus_.reset();
+    const uint32_t activity = kStart | kDone | kIdle | (control_.software_reset ? kSoftwareReset : 0);
+    set_deadline();
+    for (uint32_t status = 0; ((status = bus_.read(kControl)) & activity) != kIdle; keep_waiting()) {
+      if (status & kAutoRestart) bus_.write(kControl, 0);
+      if (status & kDone && control_.protocol == manifest::Protocol::Chain) bus_.write(kControl, kContinue);
+      bus_.pause();
+    }
+    if (control_.interrupt) clear_interrupt();
   }
 
  private:
