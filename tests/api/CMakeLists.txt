@@ -11,14 +11,20 @@ add_dependencies(fabricl_test_twin fabricl_sim_device)
 add_library(api_fixture OBJECT fixture.cpp)
 target_link_libraries(api_fixture PUBLIC fabricl_test_support GTest::gmock)
 
+# In the order of Slot, in fixture.hpp.
+set(devices "model,sim,model:${rig},model:${rig},sim:${twin}")
 set(common
   USES api_fixture fabricl_test_support nlohmann_json::nlohmann_json
   DEPENDS fabricl_icd fabricl_model_library fabricl_sim_device fabricl_test_rig fabricl_test_twin
-  # In the order of Slot, in fixture.hpp.
-  ENVIRONMENT "FABRICL_DEVICES=model,sim,model:${rig},model:${rig},sim:${twin}")
+  ENVIRONMENT "FABRICL_DEVICES=${devices}")
 fabricl_test(api_test ${common}
   SOURCES buffer_test.cpp commands.cpp devices_test.cpp entry_point_test.cpp event_test.cpp failure_test.cpp
           graph_test.cpp image_test.cpp kernel_test.cpp lifetime_test.cpp platform_test.cpp process_test.cpp)
+# The tests that move data, again behind a cache that shows each missing sync.
+add_test(NAME Incoherent.ApiMemoryTests COMMAND api_test
+  "--gtest_filter=Buffers.*/sim:Launches.*/sim:DeviceMemory.*/sim:RandomGraphs.*:SharedContext.*:SimulatedUnits.*")
+set_tests_properties(Incoherent.ApiMemoryTests PROPERTIES ENVIRONMENT
+  "OCL_ICD_VENDORS=${FABRICL_VENDORS_DIR};FABRICL_DEVICES=${devices};FABRICL_INCOHERENT=1")
 # The sanitizers have an operator new of their own.
 if(NOT FABRICL_SANITIZE)
   fabricl_test(host_memory_test ${common} SOURCES host_memory_test.cpp)

@@ -289,6 +289,16 @@ TEST_P(Buffers, AMapThatWaitsShowsWhatEarlierCommandsWrote) {
   unmap(queue, buffer, pointer);
 }
 
+TEST_P(Buffers, ACopyNextToBytesThatAreMappedForWritingLosesNeither) {
+  const ByteBuffer from(context, Bytes(8, 7));
+  const ByteBuffer to(context, Bytes(16, 0));
+  uint8_t* mapped = map(queue, to, CL_MAP_WRITE, 0, 8);
+  ASSERT_EQ(outcome(queue.copy(from, to, 0, 8, 8)), CL_COMPLETE);
+  std::fill_n(mapped, 8, 7);
+  unmap(queue, to, mapped);
+  EXPECT_EQ(queue.read(to), Bytes(16, 7));
+}
+
 TEST_P(Buffers, AKernelWorksOnTheHostsMemoryAtAnyAlignment) {
   const Kernel add(context, "vadd_f32");
   const std::array<float, 3> values{1, 2, 3};

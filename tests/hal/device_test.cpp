@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <deque>
 #include <filesystem>
 #include <fstream>
@@ -24,6 +25,7 @@ struct Backend {
   const char* name;
   const char* entry;
   unsigned stall_percent = 0;
+  bool incoherent = false;
 };
 
 void PrintTo(const Backend& backend, std::ostream* out) { *out << backend.name; }
@@ -33,13 +35,14 @@ class EveryDevice : public testing::TestWithParam<Backend> {
   // As the core does it.
   void copy(const hal::Copy& work) {
     if (!device.accepts(work)) {
-      return hal::copy_on_host(work.source->host(), work.from, work.destination->host(), work.to);
+      hal::copy_on_host(work.source->host(), work.from, work.destination->host(), work.to);
+      return work.destination->sync_to_device(work.to.span());
     }
     EXPECT_EQ(Task(work).run_on(device).fault, "");
   }
 
-  const std::unique_ptr<hal::Device> owner =
-      open_device(GetParam().entry, {.stall_percent = GetParam().stall_percent});
+  const std::unique_ptr<hal::Device> owner = open_device(
+      GetParam().entry, {.stall_percent = GetParam().stall_percent, .incoherent = GetParam().incoherent});
   hal::Device& device = *owner;
 };
 
@@ -212,6 +215,16 @@ TEST_P(EveryDevice, StartsNoThreadUntilThereIsWorkAndWorksAfterARest) {
 INSTANTIATE_TEST_SUITE_P(Backends, EveryDevice,
                          testing::Values(Backend{"model", "model"}, Backend{"sim", "sim"},
                                          Backend{"sim_with_stalls", "sim", 60}),
+                         testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(Caches, EveryDevice, testing::Values(Backend{"sim_incoherent", "sim", 0, true}),
+                         testing::PrintToStringParamName());
+
+// A device that holds the kernel library, such as a board, can be named from outside.
+std::vector<Backend> given_device() {
+  const char* entry = std::getenv("HAL_TEST_DEVICE");
+  return entry ? std::vector{Backend{"given", entry}} : std::vector<Backend>();
+}
+INSTANTIATE_TEST_SUITE_P(Given, EveryDevice, testing::ValuesIn(given_device()),
                          testing::PrintToStringParamName());
 
 }  // namespace

@@ -9,6 +9,7 @@
 #include "driver/bus_device.hpp"
 #include "driver/rules.hpp"
 #include "riscv/processors.hpp"
+#include "sim/cached_buffer.hpp"
 #include "sim/sim_unit.hpp"
 #include "support/error.hpp"
 #include "support/pages.hpp"
@@ -79,6 +80,7 @@ class SimBus final : public driver::Bus {
   driver::DmaLayout memory() const override { return {pools_, host_memory_bytes()}; }
 
   std::unique_ptr<driver::DmaBuffer> map(driver::DmaAllocator::Lease lease) override {
+    if (settings_.incoherent) return make_cached_buffer(std::move(lease));
     return std::make_unique<HostBuffer>(std::move(lease));
   }
 
