@@ -15,9 +15,10 @@ endfunction()
 add_subdirectory(model)
 add_subdirectory(riscv)
 add_subdirectory(sim)
+add_subdirectory(uio)
 
 fabricl_layer(backends
   SOURCES open.cpp
   USES fabricl_hal
-  PRIVATE fabricl_backend_model fabricl_backend_sim)
+  PRIVATE fabricl_backend_model fabricl_backend_sim fabricl_backend_uio)
 target_compile_definitions(fabricl_backends PRIVATE FABRICL_VERSION="${PROJECT_VERSION}")

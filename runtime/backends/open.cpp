@@ -10,6 +10,7 @@
 #include "support/error.hpp"
 #include "support/shared_object.hpp"
 #include "support/text.hpp"
+#include "uio/uio_device.hpp"
 
 namespace fabricl::backends {
 namespace {
@@ -26,6 +27,7 @@ constexpr auto kBackends = std::to_array<Backend>({
     {"sim", "DIR", true, open_sim},
     {"riscv", "DIR", true, open_sim},
     {"model", "DIR", true, open_model},
+    {"uio", "FILE.toml", false, open_uio},
 });
 
 hal::Devices open_module(const std::filesystem::path& file, const std::string& argument,

@@ -1,0 +1,7 @@
+# These need no privilege and no kernel driver. qemu/ has the test under a real kernel.
+fabricl_test(uio_test
+  SOURCES cache_test.cpp mock_board.cpp open_test.cpp unit_test.cpp
+  USES fabricl_backend_uio fabricl_common fabricl_hal_kit fabricl_test_support
+  DEPENDS fabricl fabricl_icd fabricl_sim_device)
+target_include_directories(uio_test PRIVATE ../unit)
+target_compile_definitions(uio_test PRIVATE "FABRICL_COMMAND=\"$<TARGET_FILE:fabricl>\"")
