@@ -1,6 +1,7 @@
 // Seeded random graphs of commands, over several devices, queues and threads, against a model that runs
 // them one by one. --gtest_random_seed=N gives other graphs.
 #include <algorithm>
+#include <cstdlib>
 #include <cstring>
 #include <deque>
 #include <future>
@@ -45,8 +46,9 @@ struct Span {
   size_t cell(size_t i) const {
     return view->buffer * kBufferBytes + view->start + offset + i / width * pitch + i % width;
   }
-  bool meets(const Span& other) const {
-    return cell(0) <= other.cell(other.size() - 1) && other.cell(0) <= cell(size() - 1);
+  bool meets(const Span& other, size_t grain = 1) const {
+    return cell(0) / grain <= other.cell(other.size() - 1) / grain &&
+           other.cell(0) / grain <= cell(size() - 1) / grain;
   }
 };
 
@@ -195,7 +197,18 @@ class RandomGraphs : public testing::TestWithParam<unsigned> {
     return implied;
   }
 
+  // OpenCL does not define the use of a buffer while a kernel writes to it. Distinct bytes work all the same,
+  // but behind a cache that is not coherent they must lie in distinct lines.
+  static bool writes_a_line_of(const Step& writer, const Step& other) {
+    constexpr size_t kLine = 128;
+    if (!std::getenv("FABRICL_INCOHERENT") || std::string_view(writer.name) != "launch" || !writer.target)
+      return false;
+    return (other.source && writer.target->meets(*other.source, kLine)) ||
+           (other.target && writer.target->meets(*other.target, kLine));
+  }
+
   static bool conflict(const Step& a, const Step& b) {
+    if (writes_a_line_of(a, b) || writes_a_line_of(b, a)) return true;
     const auto meet = [](const auto& x, const auto& y) { return x && y && x->meets(*y); };
     return meet(a.target, b.target) || meet(a.target, b.source) || meet(a.source, b.target);
   }
