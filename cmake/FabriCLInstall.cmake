@@ -37,13 +37,41 @@ install(TARGETS fabricl EXPORT FabriCL RUNTIME DESTINATION bin)
 install(TARGETS fabricl_headers EXPORT FabriCL INCLUDES DESTINATION include)
 install(DIRECTORY "${FABRICL_DEVICES_DIR}/" DESTINATION lib/fabricl USE_SOURCE_PERMISSIONS)
 
-# The ICD loader needs the library's whole path, which `cmake --install --prefix` can still change.
+if(TARGET lowpass)
+  install(TARGETS lowpass RUNTIME DESTINATION lib/fabricl/examples)
+endif()
+
+# The tool writes its own man page and completion, so they cannot fall behind it.
+function(fabricl_install_output subcommand file)
+  cmake_path(GET file PARENT_PATH folder)
+  file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/${folder}")
+  add_custom_command(OUTPUT "${file}" COMMAND fabricl ${subcommand} > "${file}" DEPENDS fabricl VERBATIM)
+  add_custom_target(fabricl_${subcommand} ALL DEPENDS "${PROJECT_BINARY_DIR}/${file}")
+  install(FILES "${PROJECT_BINARY_DIR}/${file}" DESTINATION "${folder}")
+endfunction()
+if(NOT CMAKE_CROSSCOMPILING)
+  fabricl_install_output(manual share/man/man1/fabricl.1)
+  fabricl_install_output(completion share/bash-completion/completions/fabricl)
+endif()
+
+# The ICD loader needs the library's whole path, which `cmake --install --prefix` can still change. It looks
+# in /etc alone, and only an installation for the whole system writes there.
 install(CODE [[
   cmake_path(ABSOLUTE_PATH CMAKE_INSTALL_PREFIX NORMALIZE OUTPUT_VARIABLE prefix)
-  set(icd "${prefix}/etc/OpenCL/vendors/fabricl.icd")
-  message(STATUS "Installing: $ENV{DESTDIR}${icd}")
-  file(WRITE "$ENV{DESTDIR}${icd}" "${prefix}/lib/$<TARGET_FILE_NAME:fabricl_icd>\n")
-  list(APPEND CMAKE_INSTALL_MANIFEST_FILES "${icd}")
+  string(REGEX REPLACE "/$" "" prefix "${prefix}")
+  set(folders)
+  if(NOT prefix STREQUAL "/usr")
+    list(APPEND folders "${prefix}/etc")
+  endif()
+  if(prefix MATCHES "^(/usr|/usr/local|/opt/.*)$")
+    list(APPEND folders /etc)
+  endif()
+  foreach(folder IN LISTS folders)
+    set(icd "${folder}/OpenCL/vendors/fabricl.icd")
+    message(STATUS "Installing: $ENV{DESTDIR}${icd}")
+    file(WRITE "$ENV{DESTDIR}${icd}" "${prefix}/lib/$<TARGET_FILE_NAME:fabricl_icd>\n")
+    list(APPEND CMAKE_INSTALL_MANIFEST_FILES "${icd}")
+  endforeach()
 ]])
 
 include(CMakePackageConfigHelpers)
@@ -53,5 +81,5 @@ install(EXPORT FabriCL NAMESPACE FabriCL:: FILE FabriCLTargets.cmake DESTINATION
 install(FILES cmake/FabriCLConfig.cmake cmake/FabriCLFunctions.cmake
               "${PROJECT_BINARY_DIR}/package/FabriCLConfigVersion.cmake"
         DESTINATION lib/cmake/FabriCL)
-install(FILES LICENSE DESTINATION share/doc/fabricl)
-install(DIRECTORY docs/ DESTINATION share/doc/fabricl)
+install(FILES LICENSE README.md DESTINATION share/doc/fabricl)
+install(DIRECTORY docs examples DESTINATION share/doc/fabricl PATTERN __pycache__ EXCLUDE)

@@ -13,12 +13,14 @@ std::unique_ptr<Command> make_verify();
 std::unique_ptr<Command> make_import();
 std::unique_ptr<Command> make_build();
 std::unique_ptr<Command> make_new();
+std::unique_ptr<Command> make_manual(std::span<const Subcommand> subcommands);
+std::unique_ptr<Command> make_completion(std::span<const Subcommand> subcommands);
 
 }  // namespace fabricl::tools
 
 int main(int argc, char** argv) {
   using namespace fabricl::tools;
-  const std::vector<Subcommand> subcommands{
+  static const std::vector<Subcommand> subcommands{
       {"list", "Shows the devices, their kernels, and each kernel's arguments.", make_list},
       {"run", "Launches one kernel on numbers and files.", make_run},
       {"exec", "Runs any OpenCL program on this platform.", make_exec},
@@ -27,6 +29,8 @@ int main(int argc, char** argv) {
       {"bench", "Measures the selected devices.", make_bench},
       {"new", "Writes a working kernel to start from.", make_new},
       {"build", "Builds a simulated device from kernel manifests or a device.toml.", make_build},
+      {"manual", "Prints the man page.", [] { return make_manual(subcommands); }},
+      {"completion", "Prints the completion script for Bash.", [] { return make_completion(subcommands); }},
   };
   return run_command_line(subcommands, FABRICL_VERSION, argc, argv);
 }
