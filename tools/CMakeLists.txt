@@ -6,6 +6,7 @@ add_subdirectory(client)
 add_subdirectory(journal)
 add_subdirectory(verification)
 add_subdirectory(builder)
+add_subdirectory(compiler)
 add_subdirectory(importer)
 
 add_executable(fabricl

@@ -1,0 +1,178 @@
+#include "compiler/lowering.hpp"
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <utility>
+
+#include "binary/abi.h"
+#include "compiler/kernels.hpp"
+#include "support/error.hpp"
+
+namespace fabricl::compiler {
+namespace {
+
+// A copy is done once every work-item has done its share, so waiting for one is a barrier too.
+constexpr std::array kBarriers{"_Z7barrierj", "_Z18work_group_barrierj",
+                               "_Z18work_group_barrierj12memory_scope", "_Z17wait_group_eventsiP9ocl_event",
+                               "_Z17wait_group_eventsiPU3AS49ocl_event"};
+constexpr uint32_t kUncachedBit = 0x8000'0000;
+
+LLVMTypeRef word_type(LLVMModuleRef module) { return LLVMInt32TypeInContext(LLVMGetModuleContext(module)); }
+Value word(LLVMModuleRef module, uint64_t value) { return LLVMConstInt(word_type(module), value, 0); }
+
+// What it builds has the instruction's line.
+Builder builder_before(Value instruction) {
+  Builder builder(LLVMCreateBuilderInContext(LLVMGetTypeContext(LLVMTypeOf(instruction))));
+  LLVMPositionBuilderBefore(builder.get(), instruction);
+  return builder;
+}
+
+// A program may define a function of its own with the name.
+Values calls_to_builtin(LLVMModuleRef module, const char* name) {
+  Value function = LLVMGetNamedFunction(module, name);
+  return function && LLVMIsDeclaration(function) ? calls_to(function) : Values();
+}
+
+void replace(Value instruction, Value with) {
+  LLVMReplaceAllUsesWith(instruction, with);
+  LLVMInstructionEraseFromParent(instruction);
+}
+
+// The pieces of a record of printf, each with its offset. binary/abi.h has the layout.
+struct Record {
+  std::vector<std::pair<uint32_t, Value>> pieces;
+  uint32_t bytes = 0;
+
+  void add(Value piece, uint32_t size) { pieces.emplace_back(std::exchange(bytes, bytes + size), piece); }
+};
+
+Record make_record(LLVMModuleRef module, LLVMBuilderRef builder, Value call) {
+  Record record{{}, 4};
+  record.add(LLVMGetOperand(call, 0), 4);
+  for (unsigned index = 1; index < LLVMGetNumArgOperands(call); ++index) {
+    Value value = LLVMGetOperand(call, index);
+    const bool is_vector = LLVMGetTypeKind(LLVMTypeOf(value)) == LLVMVectorTypeKind;
+    LLVMTypeRef lane = is_vector ? LLVMGetElementType(LLVMTypeOf(value)) : LLVMTypeOf(value);
+    const uint32_t lanes = is_vector ? LLVMGetVectorSize(LLVMTypeOf(value)) : 1;
+    const auto lane_bytes = static_cast<uint32_t>(LLVMABISizeOfType(LLVMGetModuleDataLayout(module), lane));
+    const uint32_t kind = LLVMGetTypeKind(lane) == LLVMFloatTypeKind     ? FABRICL_PRINT_FLOAT
+                          : LLVMGetTypeKind(lane) == LLVMPointerTypeKind ? FABRICL_PRINT_POINTER
+                                                                         : FABRICL_PRINT_INTEGER;
+    record.add(word(module, lanes << 16U | lane_bytes << 8U | kind), 4);
+    for (uint32_t at = 0; at < lanes; ++at) {
+      record.add(is_vector ? LLVMBuildExtractElement(builder, value, word(module, at), "") : value,
+                 lane_bytes);
+    }
+    record.bytes += -record.bytes % 4;
+  }
+  record.pieces.emplace_back(0, word(module, record.bytes));
+  return record;
+}
+
+}  // namespace
+
+void lower_barriers(LLVMModuleRef module) {
+  // The numbers are given before the optimiser copies any call, so copies count as one barrier.
+  uint64_t site = 0;
+  for (const char* name : kBarriers) {
+    for (Value call : calls_to_builtin(module, name)) {
+      Value lowered =
+          build_call(builder_before(call).get(), kBarrierFunction, LLVMTypeOf(call), {word(module, ++site)});
+      add_attribute(lowered, "convergent");
+      add_attribute(lowered, "nomerge");
+      LLVMInstructionEraseFromParent(call);
+    }
+  }
+  if (site == 0) return;
+  // `restrict` would let loads pass a barrier, though other work-items write through the same pointer.
+  for (Value function : functions_of(module)) {
+    if (LLVMIsDeclaration(function)) continue;
+    for (unsigned index = 1; index <= LLVMCountParams(function); ++index)
+      remove_attribute(function, "noalias", index);
+  }
+}
+
+void lower_printf(LLVMModuleRef module) {
+  LLVMTypeRef byte = LLVMInt8TypeInContext(LLVMGetModuleContext(module));
+  std::map<Value, Value> rooms;  // A function's calls share one, which is as large as the largest needs.
+  for (Value call : calls_to_builtin(module, "printf")) {
+    const Builder builder = builder_before(call);
+    const Record record = make_record(module, builder.get(), call);
+
+    Value function = LLVMGetBasicBlockParent(LLVMGetInstructionParent(call));
+    Value& room = rooms[function];
+    if (!room) {
+      const Builder first = builder_before(LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(function)));
+      room = LLVMBuildArrayAlloca(first.get(), byte, word(module, 0), "");
+      LLVMSetAlignment(room, 4);
+    }
+    const uint64_t before = LLVMConstIntGetZExtValue(LLVMGetOperand(room, 0));
+    LLVMSetOperand(room, 0, word(module, std::max<uint64_t>(before, record.bytes)));
+
+    for (const auto& [offset, piece] : record.pieces) {
+      Value index = word(module, offset);
+      Value address = LLVMBuildInBoundsGEP2(builder.get(), byte, room, &index, 1, "");
+      address =
+          LLVMBuildBitCast(builder.get(), address, LLVMPointerType(LLVMTypeOf(piece), kPrivateSpace), "");
+      Value store = LLVMBuildStore(builder.get(), piece, address);
+      LLVMSetAlignment(store, std::min(LLVMGetAlignment(store), 4U));
+    }
+    replace(call, build_call(builder.get(), kPrintFunction, word_type(module), {room}));
+  }
+}
+
+// A sampler is its bits, in the type of a pointer.
+void lower_samplers(LLVMModuleRef module) {
+  for (Value call : calls_to_builtin(module, "__translate_sampler_initializer")) {
+    replace(call,
+            LLVMBuildIntToPtr(builder_before(call).get(), LLVMGetOperand(call, 0), LLVMTypeOf(call), ""));
+  }
+}
+
+void bypass_cache_for_volatile(LLVMModuleRef module) {
+  for (Value access : instructions_of(module)) {
+    if (!(LLVMIsALoadInst(access) || LLVMIsAStoreInst(access)) || !LLVMGetVolatile(access)) continue;
+    const unsigned operand = LLVMIsALoadInst(access) ? 0 : 1;
+    Value pointer = LLVMGetOperand(access, operand);
+    if (LLVMGetPointerAddressSpace(LLVMTypeOf(pointer)) != kGlobalSpace) continue;
+    const Builder builder = builder_before(access);
+    Value address = LLVMBuildPtrToInt(builder.get(), pointer, word_type(module), "");
+    address = LLVMBuildOr(builder.get(), address, word(module, kUncachedBit), "");
+    LLVMSetOperand(access, operand, LLVMBuildIntToPtr(builder.get(), address, LLVMTypeOf(pointer), ""));
+  }
+}
+
+void place_local_variables(LLVMModuleRef module, std::vector<binary::Kernel>& kernels) {
+  Values variables = variables_of(module);
+  std::erase_if(variables,
+                [](Value value) { return LLVMGetPointerAddressSpace(LLVMTypeOf(value)) != kLocalSpace; });
+  if (variables.empty()) return;
+  // In this order they need no padding.
+  std::ranges::stable_sort(variables, std::greater(), LLVMGetAlignment);
+
+  // A variable has several users where one kernel calls another.
+  std::map<Value, std::vector<binary::Kernel*>> users;
+  for (binary::Kernel& kernel : kernels) {
+    for (Value value : reached_from(LLVMGetNamedFunction(module, entry_name(kernel).c_str()))) {
+      users[value].push_back(&kernel);
+    }
+  }
+  LLVMTargetDataRef layout = LLVMGetModuleDataLayout(module);
+  for (Value variable : variables) {
+    const uint64_t alignment = LLVMPreferredAlignmentOfGlobal(layout, variable);
+    uint64_t offset = 0;
+    for (const binary::Kernel* kernel : users[variable])
+      offset = std::max<uint64_t>(offset, kernel->local_bytes);
+    offset = (offset + alignment - 1) / alignment * alignment;
+    const uint64_t end = offset + LLVMABISizeOfType(layout, LLVMGlobalGetValueType(variable));
+    if (end > binary::Program::kMaxBytes)
+      throw Error("the local variable '{}' is too large", name_of(variable));
+    for (binary::Kernel* kernel : users[variable]) kernel->local_bytes = static_cast<uint32_t>(end);
+    LLVMReplaceAllUsesWith(
+        variable, LLVMConstIntToPtr(word(module, FABRICL_LOCAL_ADDRESS + offset), LLVMTypeOf(variable)));
+    LLVMDeleteGlobal(variable);
+  }
+}
+
+}  // namespace fabricl::compiler

@@ -1,0 +1,25 @@
+// The parts of OpenCL C that need more than a library: each is a change to the program's IR.
+#pragma once
+
+#include <vector>
+
+#include "binary/program.hpp"
+#include "compiler/ir.hpp"
+
+namespace fabricl::compiler {
+
+// What barriers and printf become calls of.
+constexpr const char* kBarrierFunction = "__fabricl_barrier";
+constexpr const char* kPrintFunction = "__fabricl_print";
+
+// Before the library is linked in.
+void lower_barriers(LLVMModuleRef module);
+void lower_printf(LLVMModuleRef module);
+void lower_samplers(LLVMModuleRef module);
+
+// After the optimiser, which would learn less from the result.
+void bypass_cache_for_volatile(LLVMModuleRef module);
+// Gives each `local` variable its address, and each kernel its `local_bytes`. Kernels share the room.
+void place_local_variables(LLVMModuleRef module, std::vector<binary::Kernel>& kernels);
+
+}  // namespace fabricl::compiler

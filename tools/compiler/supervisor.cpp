@@ -1,0 +1,118 @@
+#include "compiler/supervisor.hpp"
+
+#include <fcntl.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <chrono>
+#include <csignal>
+#include <cstring>
+#include <exception>
+
+#include "binary/compiler.hpp"
+#include "builder/files.hpp"
+#include "common/output_file.hpp"
+#include "common/process.hpp"
+#include "compiler/steps.hpp"
+#include "support/files.hpp"
+#include "support/shared_object.hpp"
+
+namespace fabricl::compiler {
+namespace {
+
+using Status = hal::BuildResult::Status;
+
+constexpr rlim_t kMaxMemoryBytes = rlim_t{2} << 30U;
+constexpr rlim_t kMaxFileBytes = rlim_t{512} << 20U;
+
+void lower_limit(int resource, rlim_t most) {
+  rlimit limit{};
+  getrlimit(resource, &limit);
+  limit.rlim_cur = std::min(limit.rlim_cur, most);
+  setrlimit(resource, &limit);
+}
+
+// The limits pass on to Clang and the linker, and hold even if the supervisor is killed.
+[[noreturn]] void work(Job& job, const sigset_t& signals) noexcept {
+  setpgid(0, 0);
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  sigprocmask(SIG_UNBLOCK, &signals, nullptr);
+  lower_limit(RLIMIT_CORE, 0);
+  lower_limit(RLIMIT_CPU, job.options.seconds + 1);
+  lower_limit(RLIMIT_FSIZE, kMaxFileBytes);
+  // A sanitizer reserves far more.
+  if (!FABRICL_SANITIZED) lower_limit(RLIMIT_DATA, kMaxMemoryBytes);
+  const tools::Descriptor messages(open((job.scratch / "messages").c_str(), O_WRONLY | O_CLOEXEC));
+  dup2(messages.get(), STDOUT_FILENO);
+  dup2(messages.get(), STDERR_FILENO);
+
+  builder::write_text(job.scratch / "result", as_text(binary::write_result(run_steps(job))));
+  _exit(0);
+}
+
+// Ends the worker and what it has started, if time runs out or this process is asked to end.
+tools::Outcome wait_for(pid_t worker, const sigset_t& signals, unsigned seconds) {
+  using std::chrono::nanoseconds;
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(seconds);
+  int status = 0;
+  while (waitpid(worker, &status, WNOHANG) == 0) {
+    const int64_t left =
+        std::max<int64_t>(nanoseconds(deadline - std::chrono::steady_clock::now()).count(), 0);
+    const timespec patience{static_cast<time_t>(left / std::nano::den),
+                            static_cast<long>(left % std::nano::den)};
+    const int signal = sigtimedwait(&signals, nullptr, &patience);
+    if (signal == SIGCHLD || (signal < 0 && errno == EINTR)) continue;
+    kill(-worker, SIGKILL);
+    waitpid(worker, nullptr, 0);
+    if (signal > 0) throw Error("the build was stopped by a signal ({})", strsignal(signal));
+    throw Error("the build passed its time limit of {} s; make the program smaller", seconds);
+  }
+  return tools::outcome_of(status);
+}
+
+hal::BuildResult run_worker(Job& job) {
+  sigset_t signals;
+  sigemptyset(&signals);
+  for (const int signal : {SIGCHLD, SIGINT, SIGTERM, SIGHUP}) {
+    // What the host program ignores, as under nohup, must not end its build.
+    struct sigaction action {};
+    sigaction(signal, nullptr, &action);
+    if (action.sa_handler != SIG_IGN) sigaddset(&signals, signal);
+  }
+  sigprocmask(SIG_BLOCK, &signals, nullptr);
+
+  const tools::TemporaryFolder scratch;
+  job.scratch = std::filesystem::absolute(scratch.path());
+  builder::write_text(job.scratch / "messages", "");
+  const pid_t worker = fork();
+  if (worker < 0) throw Error("cannot start a process: {}", tools::last_error());
+  if (worker == 0) work(job, signals);
+  setpgid(worker, worker);
+
+  const tools::Outcome outcome = wait_for(worker, signals, job.options.seconds);
+  if (!outcome.succeeded()) {
+    throw Error("the compiler {}\n{}", outcome.describe(),
+                read_file(job.scratch / "messages", kMaxFileBytes));
+  }
+  const std::string result = read_file(job.scratch / "result", kMaxFileBytes);
+  return binary::read_result(std::as_bytes(std::span(result)));
+}
+
+}  // namespace
+
+hal::BuildResult supervise(Job& job) {
+  try {
+    job.options = parse_options(job.request.options, job.request.step);
+    job.home = own_folder();
+    std::signal(SIGCHLD, SIG_DFL);
+    return run_worker(job);
+  } catch (const BadOptions& error) {
+    return {Status::BadOptions, fmt::format("error: {}\n", error.what())};
+  } catch (const std::exception& error) {
+    return {Status::Failed, fmt::format("error: {}\n", error.what())};
+  }
+}
+
+}  // namespace fabricl::compiler
