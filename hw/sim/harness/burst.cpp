@@ -48,6 +48,7 @@ AddressChannel::AddressChannel(const PortPins& pins, const PortContext& port, bo
   size_ = pins.optional(channel + "size");
   type_ = pins.optional(channel + "burst");
   id_ = pins.optional(channel + "id");
+  lock_ = pins.optional(channel + "lock");
 }
 
 void AddressChannel::restart(Stalls& stalls) {
@@ -63,6 +64,9 @@ Burst AddressChannel::decode(uint64_t now) {
               .beats = static_cast<uint32_t>(length_.get() & 0xffU) + 1,
               .size = 1U << (size_.get(std::countr_zero(bus_bytes_)) & 7U)};
   burst.next = burst.address;
+  // Any other gets OKAY, as from a memory without a monitor.
+  burst.exclusive = lock_.get() == 1 && burst.beats == 1 && burst.size == ExclusiveMonitor::kBytes &&
+                    burst.address % burst.size == 0;
 
   if (port_.memory.phase == Phase::BeforeStart) {
     rules.breach(Rule::IdleTransfer, "the unit asks for {} although it has not been started",

@@ -11,6 +11,7 @@
 #include "driver/job.hpp"
 #include "driver/rules.hpp"
 #include "harness/channel.hpp"
+#include "harness/exclusive.hpp"
 #include "harness/launch_memory.hpp"
 #include "harness/pins.hpp"
 #include "harness/stalls.hpp"
@@ -36,6 +37,13 @@ struct Burst {
   uint32_t size = 0;  // Bytes in a beat.
   Response response = Response::Okay;
   bool answered = false;
+  bool exclusive = false;  // It is of the kind that the monitor serves, and has not failed.
+
+  // RRESP or BRESP.
+  uint64_t response_code() const {
+    constexpr uint64_t kExclusiveOkay = 1;
+    return exclusive && response == Response::Okay ? kExclusiveOkay : static_cast<uint64_t>(response);
+  }
 
   // The bytes that the next beat carries.
   Range lanes() const { return {next, (next | (size - 1)) + 1}; }
@@ -52,6 +60,7 @@ struct MemoryOptions {
   unsigned stall_percent = 0;
   unsigned latency_cycles = 0;
   ErrorInjection injected_error;
+  Turns* turns = nullptr;  // The device's. Null for units that share a clock, and so a thread.
 };
 
 // What the parts of one memory port share.
@@ -61,6 +70,7 @@ struct PortContext {
   unsigned address_bits;
   MemoryOptions options;
   LaunchMemory& memory;
+  ExclusiveMonitor& monitor;
 };
 
 // AR or AW.
@@ -76,6 +86,8 @@ class AddressChannel : public Receiver {
   std::string describe_access(const Burst& burst, uint64_t address) const;
   // The burst of this launch that got the injected error, or else one of no beats.
   const Burst& failed() const { return failed_; }
+  // Whether it can ask for exclusive accesses, which says that its unit may share bytes with others.
+  bool shares_memory() const { return static_cast<bool>(lock_); }
   void restart(Stalls& stalls);
 
  private:
@@ -84,7 +96,7 @@ class AddressChannel : public Receiver {
   const PortContext& port_;
   bool writes_;
   uint32_t bus_bytes_;
-  Signal address_, length_, size_, type_, id_;
+  Signal address_, length_, size_, type_, id_, lock_;
   Burst failed_;
 };
 

@@ -256,7 +256,10 @@ std::optional<Fault> Harness::find_open_transfers(Rule rule, const char* when) c
 
 void Harness::report(hal::Result& result) {
   result.cycles = memory_.phase == Phase::BeforeStart ? 0 : done_at_.value_or(now_);
-  for (const auto& port : ports_) result.ports.push_back(port->counters());
+  for (const auto& port : ports_) {
+    result.ports.push_back(port->counters());
+    port->release();
+  }
 }
 
 void Harness::extend_waves() {

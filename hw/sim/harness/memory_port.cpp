@@ -8,7 +8,8 @@ namespace fabricl::harness {
 
 MemoryPort::MemoryPort(std::span<const fabricl_sim_pin> pins, const manifest::Port& port, size_t index,
                        const MemoryOptions& options, LaunchMemory& memory)
-    : context_{driver::PortRules(port), index, port.address_bits, options, memory} {
+    : monitor_(options.turns, options.latency_cycles),
+      context_{driver::PortRules(port), index, port.address_bits, options, memory, monitor_} {
   const PortPins own(pins, FABRICL_SIM_MEMORY, port.name);
   if (own.optional("arvalid")) receivers_.push_back(&reads_.emplace(own, context_).address());
   if (own.optional("awvalid") || !reads_) {

@@ -32,7 +32,10 @@ class MemoryPort {
   void drive(uint64_t now) {
     if (reads_) reads_->drive(now);
     if (writes_) writes_->drive(now);
+    monitor_.expire(now);
   }
+  // The clock is about to stop, and other units must not wait for it.
+  void release() { monitor_.clear(); }
 
   const driver::PortRules& rules() const { return context_.rules; }
   std::span<const Receiver* const> receivers() const { return receivers_; }
@@ -49,6 +52,7 @@ class MemoryPort {
   void check_outcome() const;
 
  private:
+  ExclusiveMonitor monitor_;
   PortContext context_;
   std::optional<ReadPort> reads_;
   std::optional<WritePort> writes_;

@@ -43,6 +43,7 @@ void ReadPort::accept(uint64_t now) {
   if (!burst.grant || burst.grant->argument->port != port_.index ||
       !covers(burst.grant->addresses, burst.span())) {
     check_bounds(burst);
+    burst.exclusive = false;
   }
   bursts_.push(burst);
 }
@@ -82,13 +83,18 @@ void ReadPort::offer(uint64_t now) {
   const Range word = Range{0, bus_bytes_}.moved(burst.next & ~uint64_t{bus_bytes_ - 1});
   if (burst.grant && covers(burst.grant->addresses, word) && burst.response == Response::Okay &&
       (!stalls_.on() || burst.lanes() == word)) [[likely]] {
-    std::memcpy(data_.bytes(), host_address(*burst.grant, word.begin), bus_bytes_);
+    fetch(0, host_address(*burst.grant, word.begin), bus_bytes_);
   } else {
     fetch_part(burst, word.begin);
   }
+  if (burst.exclusive && burst.response == Response::Okay) [[unlikely]] {
+    const uint32_t value =
+        port_.monitor.reserve(burst.address, burst.id, host_address(*burst.grant, burst.address), now);
+    std::memcpy(data_.bytes() + (burst.address - word.begin), &value, sizeof value);
+  }
   last_.set(burst.beats_done + 1 == burst.beats);
   id_.set(burst.id);
-  response_.set(static_cast<uint64_t>(burst.response));
+  response_.set(burst.response_code());
   *valid_ = 1;
   last_change_ = now;
 }
@@ -102,9 +108,13 @@ void ReadPort::fetch_part(const Burst& burst, uint64_t word) {
   for (const Grant& grant : port_.memory.grants()) {
     const Range part{std::max(wanted.begin, grant.addresses.begin),
                      std::min(wanted.end, grant.addresses.end)};
-    if (!part.empty())
-      std::memcpy(data_.bytes() + (part.begin - word), host_address(grant, part.begin), part.size());
+    if (!part.empty()) fetch(part.begin - word, host_address(grant, part.begin), part.size());
   }
+}
+
+void ReadPort::fetch(uint64_t lane, std::byte* host, size_t size) {
+  if (address_.shares_memory()) return load_shared(data_.bytes() + lane, host, size);
+  std::memcpy(data_.bytes() + lane, host, size);
 }
 
 void ReadPort::scramble() {

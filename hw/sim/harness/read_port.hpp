@@ -57,6 +57,7 @@ class ReadPort {
   void check_bounds(const Burst& burst) const;
   void offer(uint64_t now);
   void fetch_part(const Burst& burst, uint64_t word);
+  void fetch(uint64_t lane, std::byte* host, size_t size);
   void scramble();
 
   void finish_beat(uint64_t now) {

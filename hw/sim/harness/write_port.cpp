@@ -185,16 +185,37 @@ void WritePort::store(uint64_t now) {
     if (burst.response != Response::Okay) continue;
     const Beat& beat = beats_[stored_ % kBeats];
     const std::byte* bytes = bytes_of(stored_);
-    if (beat.strobes == all_lanes_) {
-      std::memcpy(beat.host, bytes, bus_bytes_);
-      continue;
-    }
-    for (uint32_t lane = 0; lane < bus_bytes_; ++lane) {
-      if (beat.strobes.has(lane)) beat.host[lane] = bytes[lane];
+    if (burst.exclusive) [[unlikely]] {
+      burst.exclusive = store_exclusively(burst, beat, bytes);
+    } else if (beat.strobes == all_lanes_) {
+      put(beat.host, bytes, bus_bytes_);
+    } else {
+      for (uint32_t lane = 0, end = 0; lane < bus_bytes_; lane = end + 1) {
+        for (end = lane; end < bus_bytes_ && beat.strobes.has(end);) ++end;
+        if (end > lane) put(beat.host + lane, bytes + lane, end - lane);
+      }
     }
   }
   // Stores keep their order, so it takes a second delay to let responses pass each other.
   burst.due = now + stalls_.jitter(port_.options.latency_cycles);
+}
+
+void WritePort::put(std::byte* host, const std::byte* bytes, size_t size) const {
+  if (address_.shares_memory()) return store_shared(host, bytes, size);
+  std::memcpy(host, bytes, size);
+}
+
+// Units take turns, so it is stalls that make some writes fail, as another unit would on a board.
+bool WritePort::store_exclusively(const Burst& burst, const Beat& beat, const std::byte* bytes) {
+  const uint64_t lane = burst.address % bus_bytes_;
+  if (beat.strobes != Strobes::of(lane, lane + burst.size) ||
+      (stalls_.on() && stalls_.chance() && stalls_.below(2) == 0)) {
+    port_.monitor.clear();
+    return false;
+  }
+  uint32_t value = 0;
+  std::memcpy(&value, bytes + lane, sizeof value);
+  return port_.monitor.write(burst.address, burst.id, beat.host + lane, value);
 }
 
 void WritePort::offer(uint64_t now) {
@@ -205,7 +226,7 @@ void WritePort::offer(uint64_t now) {
   }
   if (offered_) {
     id_.set(offered_->id);
-    response_.set(static_cast<uint64_t>(offered_->response));
+    response_.set(offered_->response_code());
     last_change_ = now;
   } else if (*valid_ && stalls_.on()) {
     // Only VALID says that the other signals mean something.

@@ -97,6 +97,8 @@ class WritePort {
   void place_part(const Burst& burst, Beat& beat, uint64_t word);
   const driver::Grant* grant_for(const Burst& burst, uint64_t address) const;
   void store(uint64_t now);
+  void put(std::byte* host, const std::byte* bytes, size_t size) const;
+  bool store_exclusively(const Burst& burst, const Beat& beat, const std::byte* bytes);
   void offer(uint64_t now);
   void finish_response(uint64_t now);
 

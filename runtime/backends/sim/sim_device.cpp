@@ -87,7 +87,8 @@ class SimBus final : public driver::Bus {
   std::unique_ptr<driver::UnitBus> connect(const manifest::Device& description, size_t table,
                                            unsigned instance, const std::string& name) override {
     ClockGroup* group = group_of_[{table, instance}];
-    auto unit = std::make_unique<SimUnit>(name, description.units[table], settings_, clock_mhz_, group);
+    auto unit =
+        std::make_unique<SimUnit>(name, description.units[table], settings_, clock_mhz_, turns_, group);
     if (group) group->add(*unit, table, instance);
     return unit;
   }
@@ -96,6 +97,7 @@ class SimBus final : public driver::Bus {
   const Settings settings_;
   const unsigned clock_mhz_;
   const std::vector<driver::DmaPool> pools_;
+  harness::Turns turns_;
   std::deque<ClockGroup> groups_;
   std::map<Place, ClockGroup*> group_of_;
 };

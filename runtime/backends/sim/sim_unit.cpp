@@ -31,11 +31,12 @@ std::filesystem::path new_coverage_file(const std::filesystem::path& folder, con
 }  // namespace
 
 SimUnit::SimUnit(std::string name, manifest::Unit unit, const Settings& settings, unsigned clock_mhz,
-                 ClockGroup* group)
+                 harness::Turns& turns, ClockGroup* group)
     : name_(std::move(name)),
       unit_(std::move(unit)),
       settings_(settings),
       clock_mhz_(clock_mhz),
+      turns_(turns),
       group_(group) {}
 
 void SimUnit::prepare() {
@@ -44,7 +45,7 @@ void SimUnit::prepare() {
                                               unit_.kernel->rtl.power_on_zero,
                                               unit_.module.parent_path() / "data");
     const harness::MemoryOptions memory{settings_.stall_percent, settings_.latency_cycles,
-                                        settings_.injected_error};
+                                        settings_.injected_error, group_ ? nullptr : &turns_};
     const bool may_coast =
         settings_.waves.empty() && std::filesystem::exists(unit_.module.parent_path() / "timeless");
     harness_ = std::make_unique<harness::Harness>(

@@ -19,9 +19,9 @@ namespace fabricl::backends {
 
 class SimUnit final : public driver::UnitBus {
  public:
-  // `settings` and `group`, which may be null, outlive it.
+  // `settings`, `turns` and `group`, which may be null, outlive it.
   SimUnit(std::string name, manifest::Unit unit, const Settings& settings, unsigned clock_mhz,
-          ClockGroup* group);
+          harness::Turns& turns, ClockGroup* group);
 
   uint32_t read(driver::RegisterAddress address) override;
   void write(driver::RegisterAddress address, uint32_t value) override;
@@ -66,6 +66,7 @@ class SimUnit final : public driver::UnitBus {
   const manifest::Unit unit_;
   const Settings& settings_;
   const unsigned clock_mhz_;
+  harness::Turns& turns_;
   ClockGroup* const group_;
   bool has_joined_ = false;
 
