@@ -190,9 +190,9 @@ void WritePort::store(uint64_t now) {
     } else if (beat.strobes == all_lanes_) {
       put(beat.host, bytes, bus_bytes_);
     } else {
-      for (uint32_t lane = 0, end = 0; lane < bus_bytes_; lane = end + 1) {
-        for (end = lane; end < bus_bytes_ && beat.strobes.has(end);) ++end;
-        if (end > lane) put(beat.host + lane, bytes + lane, end - lane);
+      for (uint32_t lane = 0, stop = 0; lane < bus_bytes_; lane = stop + 1) {
+        for (stop = lane; stop < bus_bytes_ && beat.strobes.has(stop);) ++stop;
+        if (stop > lane) put(beat.host + lane, bytes + lane, stop - lane);
       }
     }
   }
