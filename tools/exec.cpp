@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <sys/wait.h>
 
+#include <algorithm>
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
@@ -16,12 +17,24 @@
 #include "common/table.hpp"
 #include "journal/summary.hpp"
 #include "support/settings.hpp"
+#include "support/shared_object.hpp"
 #include "support/text.hpp"
 
 namespace fabricl::tools {
 namespace {
 
 namespace fs = std::filesystem;
+
+// BACKEND:PATH, perhaps followed by @BOARD. Any other entry stays as it is.
+std::string absolute_entry(const std::string& entry) {
+  const size_t colon = entry.find(':');
+  if (colon == std::string::npos) return entry;
+  const std::string argument = entry.substr(colon + 1);
+  std::error_code ignored;
+  if (!fs::exists(argument, ignored) && !fs::exists(argument.substr(0, argument.rfind('@')), ignored))
+    return entry;
+  return entry.substr(0, colon + 1) + fs::absolute(argument).string();
+}
 
 // The program may change its folder, so no setting may depend on ours.
 void make_paths_absolute(const Settings& settings, Program& program) {
@@ -34,14 +47,34 @@ void make_paths_absolute(const Settings& settings, Program& program) {
   }
   std::vector<std::string> entries = split(settings.devices, ',');
   for (std::string& entry : entries) {
-    const size_t colon = entry.find(':');
-    std::error_code ignored;
-    if (colon == std::string::npos || !fs::exists(entry.substr(colon + 1), ignored)) continue;
-    const std::string path = fs::absolute(entry.substr(colon + 1));
     // A list cannot hold a comma.
-    if (path.find(',') == std::string::npos) entry.replace(colon + 1, std::string::npos, path);
+    if (const std::string whole = absolute_entry(entry); whole.find(',') == std::string::npos) entry = whole;
   }
   if (!entries.empty()) program.environment["FABRICL_DEVICES"] = join(entries, ",");
+}
+
+// The folder of the simulated device that `entry` names.
+fs::path simulated_board(const std::string& entry) {
+  const std::string kind = lower_case(entry.substr(0, 4));
+  if (kind != "sim" && kind != "sim:") throw Error("'{}' is not sim or sim:DIR", entry);
+  const fs::path folder =
+      kind == "sim" ? own_folder().parent_path() / "lib/fabricl/sim" : fs::path(entry.substr(4));
+  if (!fs::exists(folder / "device.toml"))
+    throw Error("{} holds no device.toml; make a device there with `fabricl build`", folder.string());
+  return fs::absolute(folder);
+}
+
+// XRT takes its driver from $XILINX_XRT/lib, unless it is told to emulate.
+void offer_xrt_board(const fs::path& board, const fs::path& faults, Program& program) {
+  const fs::path root = own_folder().parent_path() / "lib/fabricl/xrt";
+  if (!fs::exists(root)) {
+    throw Error("{} is missing; --xrt needs a FabriCL that was built with XRT 2.13 for x86-64",
+                root.string());
+  }
+  program.environment["XILINX_XRT"] = root;
+  program.environment["XCL_EMULATION_MODE"] = "";
+  program.environment["FABRICL_XRT"] = "sim:" + board.string();
+  program.environment["FABRICL_XRT_FAULTS"] = faults;
 }
 
 // Waits for the program, and hands it the signals that were meant for it.
@@ -98,6 +131,9 @@ class Exec final : public Command {
   void declare(Options& options) override {
     declare_settings(options);
     options.add_flag("--report", report_, "Sums up each kernel's counters, and says what bounds it.");
+    options.add(
+        "--xrt", "sim[:DIR]", [this](const std::string& entry) { xrt_board_ = simulated_board(entry); },
+        "Offers this simulated device to XRT as its board, for xrt: and for native XRT programs.");
     options.add("COMMAND", "COMMAND", command_, "The program and its arguments, after --.").required();
     options.stop_at_positional = true;
     options.footer = "Exits with 1 after any hardware fault, and otherwise with the program's status.";
@@ -134,6 +170,9 @@ class Exec final : public Command {
     std::optional<PrivateJournal> launches;
     if (report_) launches.emplace(program, "FABRICL_JOURNAL", folder.path() / "launches", settings.journal);
 
+    const fs::path board_faults = folder.path() / "board";
+    if (!xrt_board_.empty()) offer_xrt_board(xrt_board_, board_faults, program);
+
     Outcome outcome = supervise(program);
     if (outcome.signal != 0 && outcome.signal != SIGINT && outcome.signal != SIGPIPE) {
       print_message(fmt::format("{} {}", command_[0], outcome.describe()));
@@ -141,7 +180,12 @@ class Exec final : public Command {
     // Standard output is the program's.
     if (launches) std::fputs(launches->finish().report().c_str(), stderr);
 
-    const journal::Summary summary = faults.finish();
+    journal::Summary summary = faults.finish();
+    // Through xrt: both see the same faults, and the board knows more about them.
+    if (const auto board = journal::Summary::read(board_faults); board.faults > 0) {
+      summary.faults = std::max(summary.faults, board.faults);
+      summary.first_fault = board.first_fault;
+    }
     if (const uint64_t count = summary.faults + summary.damaged_lines; count != 0) {
       print_message(fmt::format("{}, and {} {}.{}{}", counted(count, "hardware fault", "hardware faults"),
                                 command_[0], outcome.describe(), summary.faults != 0 ? " The first:\n" : "",
@@ -152,6 +196,7 @@ class Exec final : public Command {
   }
 
   std::vector<std::string> command_;
+  fs::path xrt_board_;
   bool report_ = false;
 };
 

@@ -16,6 +16,7 @@ add_subdirectory(model)
 add_subdirectory(riscv)
 add_subdirectory(sim)
 add_subdirectory(uio)
+add_subdirectory(xrt)
 
 fabricl_layer(backends
   SOURCES open.cpp

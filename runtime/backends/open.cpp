@@ -28,6 +28,7 @@ constexpr auto kBackends = std::to_array<Backend>({
     {"riscv", "DIR", true, open_sim},
     {"model", "DIR", true, open_model},
     {"uio", "FILE.toml", false, open_uio},
+    {"xrt", "FILE.xclbin"},
 });
 
 hal::Devices open_module(const std::filesystem::path& file, const std::string& argument,

@@ -1,11 +1,11 @@
 #include "driver/bus_device.hpp"
 
 #include <algorithm>
-#include <array>
 #include <deque>
 #include <utility>
 
 #include "driver/compute_unit.hpp"
+#include "driver/copy.hpp"
 #include "hal/dispatcher.hpp"
 #include "xclbin/select.hpp"
 
@@ -18,16 +18,6 @@ size_t count_units(const manifest::Device& description) {
   size_t count = 0;
   for (const manifest::Unit& unit : description.units) count += unit.count;
   return count;
-}
-
-hal::Launch launch_of(const hal::Copy& copy, const manifest::Kernel& kernel) {
-  const uint64_t bytes = copy.from.bytes();
-  // Not one nested initializer: GCC 12 destroys the inner aggregate twice if a later member throws.
-  hal::Launch launch{&kernel};
-  launch.invocation.global = {bytes, 1, 1};
-  launch.invocation.values = {manifest::BufferValue{bytes}, manifest::BufferValue{bytes}};
-  launch.bindings = {{copy.source, copy.from.span()}, {copy.destination, copy.to.span()}};
-  return launch;
 }
 
 class BusDevice final : public hal::Device {
@@ -104,18 +94,8 @@ class BusDevice final : public hal::Device {
 
  private:
   bool can_copy(const manifest::Kernel& kernel, const hal::Copy& copy) const noexcept {
-    if (!reachable(kernel, 0, {})[copy.source->domain()] ||
-        !reachable(kernel, 1, {})[copy.destination->domain()]) {
-      return false;
-    }
-    const std::array<manifest::Placement, 2> placements{
-        {{copy.source, copy.from.offset}, {copy.destination, copy.to.offset}}};
-    try {
-      manifest::check_launch(kernel, launch_of(copy, kernel).invocation, placements);
-      return true;
-    } catch (const std::exception&) {
-      return false;
-    }
+    return reachable(kernel, 0, {})[copy.source->domain()] &&
+           reachable(kernel, 1, {})[copy.destination->domain()] && allows(kernel, copy);
   }
 
   // The copy was accepted, so a lone unit need not be asked again.

@@ -4,18 +4,11 @@
 #include <cstring>
 #include <utility>
 
+#include "driver/bus_error.hpp"
 #include "driver/rules.hpp"
 #include "support/clock.hpp"
 
 namespace fabricl::driver {
-namespace {
-
-// The shell's error status. Bits 3 and 2 hold the response.
-constexpr uint32_t kErrorSeen = 1U << 0U;
-constexpr uint32_t kErrorOnWrite = 1U << 1U;
-constexpr uint32_t kErrorIsDecode = 1U << 2U;
-
-}  // namespace
 
 ComputeUnit::ComputeUnit(std::string name, std::shared_ptr<const manifest::Kernel> kernel,
                          std::unique_ptr<UnitBus> bus, double timeout_seconds)
@@ -95,13 +88,9 @@ void ComputeUnit::check_bus_error(const Job& job) {
   const std::optional<uint32_t> offset = kernel_->control.error_register;
   if (!offset) return;
   const uint32_t status = bus_->read({*offset});
-  if (!(status & kErrorSeen)) return;
-  const uint64_t low = bus_->read({*offset + 4});
-  const uint64_t high = bus_->read({*offset + 8});
-  throw Fault(Rule::BusError, fmt::format("the unit reports that memory answered {} to its {} at {}",
-                                          status & kErrorIsDecode ? "DECERR" : "SLVERR",
-                                          status & kErrorOnWrite ? "write" : "read",
-                                          describe_address(high << 32U | low, job.grants)));
+  if (!is_bus_error(status)) return;
+  const uint32_t low = bus_->read({*offset + 4});
+  throw bus_error(status, low, bus_->read({*offset + 8}), job.grants);
 }
 
 std::string ComputeUnit::explain(const std::exception& error) const {

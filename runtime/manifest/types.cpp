@@ -86,7 +86,8 @@ Type parse_type(std::string_view text) {
     take("const");
   }
 
-  type.name = (take("unsigned") > 0 ? "u" : "") + join(words, " ");
+  const bool is_unsigned = take("unsigned") > 0;
+  type.name = (is_unsigned ? "u" : "") + join(words, " ");
   bool is_known = stars <= 1;
   if (type.kind == ArgKind::Image) {
     const auto* found = std::ranges::find(kImages, type.name);

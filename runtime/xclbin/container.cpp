@@ -14,10 +14,6 @@ using Bytes = std::span<const std::byte>;
 // XRT's own limit.
 constexpr size_t kMaxRows = 0x10000;
 
-[[noreturn]] void damaged(const std::string& cause) {
-  throw Error("the xclbin is damaged: {}; copy or build it again", cause);
-}
-
 template <class Record>
 std::vector<Record> records(Bytes bytes, size_t start, size_t count, std::string_view what) {
   if (count > kMaxRows) damaged(fmt::format("{} has {} entries, and may have {}", what, count, kMaxRows));
@@ -27,16 +23,6 @@ std::vector<Record> records(Bytes bytes, size_t start, size_t count, std::string
   std::vector<Record> found(count);
   std::memcpy(found.data(), bytes.data() + start, count * sizeof(Record));
   return found;
-}
-
-std::string_view text_of(Bytes bytes) { return {reinterpret_cast<const char*>(bytes.data()), bytes.size()}; }
-
-// Names end up in messages.
-std::string printable(std::string_view name) {
-  std::string text(name.substr(0, 256));
-  std::ranges::replace_if(
-      text, [](unsigned char letter) { return letter < ' ' || letter > '~'; }, '?');
-  return text;
 }
 
 // Two attributes of XML that a tool wrote do not warrant a parser in the library.
@@ -61,17 +47,28 @@ std::vector<Instance> instances_in_xml(std::string_view xml) {
 
 }  // namespace
 
+[[noreturn]] void damaged(const std::string& cause) {
+  throw Error("the xclbin is damaged: {}; copy or build it again", cause);
+}
+
+std::string printable(std::string_view name) {
+  std::string text(name.substr(0, 256));
+  std::ranges::replace_if(
+      text, [](unsigned char letter) { return letter < ' ' || letter > '~'; }, '?');
+  return text;
+}
+
 Container::Container(Bytes file) {
   if (file.size() < kMagic.size() || std::memcmp(file.data(), kMagic.data(), kMagic.size()) != 0) {
     throw Error(
         "the binary is not an xclbin; use the device.xclbin that `fabricl build` wrote, one from Vitis, or "
         "clCreateProgramWithBuiltInKernels");
   }
-  const Header header = records<Header>(file, 0, 1, "its header")[0];
-  if (header.length > file.size())
-    damaged(fmt::format("it has {} of its {} bytes", file.size(), header.length));
-  file_ = file.first(static_cast<size_t>(header.length));
-  sections_ = records<SectionHeader>(file_, sizeof header, header.sections, "its list of sections");
+  header_ = records<Header>(file, 0, 1, "its header")[0];
+  if (header_.length > file.size())
+    damaged(fmt::format("it has {} of its {} bytes", file.size(), header_.length));
+  file_ = file.first(static_cast<size_t>(header_.length));
+  sections_ = records<SectionHeader>(file_, sizeof header_, header_.sections, "its list of sections");
   for (const SectionHeader& one : sections_) {
     if (one.offset > file_.size() || one.size > file_.size() - one.offset)
       damaged(fmt::format("section {} reaches past its end", &one - sections_.data()));
@@ -90,23 +87,50 @@ template <class Row>
 std::vector<Row> Container::table(SectionKind kind, const char* name) const {
   const std::optional<Bytes> bytes = section(kind);
   if (!bytes) return {};
-  return records<Row>(*bytes, Row::kStart, records<uint32_t>(*bytes, 0, 1, name)[0], name);
+  return records<Row>(*bytes, Row::kStart, records<typename Row::Count>(*bytes, 0, 1, name)[0], name);
 }
 
+std::string_view Container::text(SectionKind kind) const {
+  const Bytes bytes = section(kind).value_or(Bytes());
+  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
+
+std::vector<Ip> Container::ips() const { return table<Ip>(SectionKind::IpLayout, "IP_LAYOUT"); }
+
+std::vector<Bank> Container::banks() const {
+  return section(SectionKind::GroupTopology) ? table<Bank>(SectionKind::GroupTopology, "GROUP_TOPOLOGY")
+                                             : table<Bank>(SectionKind::MemTopology, "MEM_TOPOLOGY");
+}
+
+std::vector<Connection> Container::connections() const {
+  return section(SectionKind::GroupConnectivity)
+             ? table<Connection>(SectionKind::GroupConnectivity, "GROUP_CONNECTIVITY")
+             : table<Connection>(SectionKind::Connectivity, "CONNECTIVITY");
+}
+
+std::vector<Clock> Container::clocks() const {
+  return table<Clock>(SectionKind::Clocks, "CLOCK_FREQ_TOPOLOGY");
+}
+
+// xrt.ini can make XRT read the plain tables although there are groups.
 void Container::check_tables() const {
-  const size_t ips = table<Ip>(SectionKind::IpLayout, "IP_LAYOUT").size();
-  const size_t banks = table<Bank>(SectionKind::MemTopology, "MEM_TOPOLOGY").size();
-  for (const Connection& connection : table<Connection>(SectionKind::Connectivity, "CONNECTIVITY")) {
-    if (connection.ip >= ips || connection.bank >= banks)
-      damaged("CONNECTIVITY names a unit or a bank that the file does not have");
-  }
+  const size_t units = ips().size();
+  const auto check = [&](const std::vector<Connection>& rows, size_t memories) {
+    for (const Connection& row : rows) {
+      if (row.ip >= units || row.bank >= memories || row.argument >= kMaxRows)
+        damaged("CONNECTIVITY names a unit, an argument or a bank that the file does not have");
+    }
+  };
+  check(connections(), banks().size());
+  check(table<Connection>(SectionKind::Connectivity, "CONNECTIVITY"),
+        table<Bank>(SectionKind::MemTopology, "MEM_TOPOLOGY").size());
 }
 
 void Container::check_own_format() const {
-  const std::string_view text = text_of(section(SectionKind::UserMetadata).value_or(Bytes()));
-  if (!text.starts_with(kOwnMark)) return;
+  const std::string_view json = text(SectionKind::UserMetadata);
+  if (!json.starts_with(kOwnMark)) return;
   unsigned format = 0;
-  std::from_chars(text.data() + kOwnMark.size(), text.data() + text.size(), format);
+  std::from_chars(json.data() + kOwnMark.size(), json.data() + json.size(), format);
   if (format != kOwnFormat) {
     throw Error("the xclbin has FabriCL's format {}, and this version reads {}; build the device again",
                 format, kOwnFormat);
@@ -115,15 +139,14 @@ void Container::check_own_format() const {
 
 std::vector<Instance> Container::instances() const {
   std::vector<Instance> found;
-  for (const Ip& ip : table<Ip>(SectionKind::IpLayout, "IP_LAYOUT")) {
+  for (const Ip& ip : ips()) {
     if (ip.type != Ip::kKernel) continue;
-    const std::string name = printable({ip.name.begin(), std::ranges::find(ip.name, '\0')});
+    const std::string name = printable(text_in(ip.name));
     const size_t colon = name.find(':');
     found.push_back({name.substr(0, colon), colon == std::string::npos ? "" : name.substr(colon + 1)});
   }
   // A file for software emulation may have no IP_LAYOUT.
-  if (found.empty())
-    found = instances_in_xml(text_of(section(SectionKind::EmbeddedMetadata).value_or(Bytes())));
+  if (found.empty()) found = instances_in_xml(text(SectionKind::EmbeddedMetadata));
   if (found.empty()) throw Error("the xclbin lists no kernel; use the file that `v++ --link` wrote");
   return found;
 }

@@ -15,7 +15,11 @@ enum class SectionKind : uint32_t {
   MemTopology = 6,       // A table of Bank.
   Connectivity = 7,      // A table of Connection.
   IpLayout = 8,          // A table of Ip.
+  Clocks = 11,           // A table of Clock.
   UserMetadata = 16,
+  // Where the file has these, XRT reads them in place of the plain tables. They add groups of banks.
+  GroupTopology = 26,
+  GroupConnectivity = 27,
 };
 
 inline constexpr std::array<char, 8> kMagic{"xclbin2"};
@@ -52,8 +56,9 @@ struct SectionHeader {
   uint64_t size = 0;
 };
 
-// A table is a 32-bit count, and from kStart on its rows.
+// A table is a Count, and from kStart on its rows.
 struct Ip {
+  using Count = uint32_t;
   static constexpr size_t kStart = 8;
   static constexpr uint32_t kKernel = 1;
 
@@ -66,7 +71,11 @@ struct Ip {
 };
 
 struct Bank {
+  using Count = uint32_t;
   static constexpr size_t kStart = 8;
+
+  // The table also lists streams and processors.
+  bool is_memory() const { return is_used != 0 && type != 3 && type != 9 && type != 11; }
 
   uint8_t type = 1;  // DDR4.
   uint8_t is_used = 1;
@@ -77,6 +86,7 @@ struct Bank {
 };
 
 struct Connection {
+  using Count = uint32_t;
   static constexpr size_t kStart = 4;
 
   uint32_t argument = 0;
@@ -84,7 +94,25 @@ struct Connection {
   uint32_t bank = 0;
 };
 
+struct Clock {
+  using Count = uint16_t;
+  static constexpr size_t kStart = 2;
+  static constexpr uint8_t kData = 1;
+
+  uint16_t mhz = 0;
+  uint8_t type = kData;  // That one drives the units' buses.
+  std::array<uint8_t, 5> padding{};
+  std::array<char, 128> name{};
+};
+
+// A field of fixed size, which need not end with a zero.
+template <size_t kSize>
+std::string_view text_in(const std::array<char, kSize>& field) {
+  const std::string_view all(field.data(), kSize);
+  return all.substr(0, all.find('\0'));
+}
+
 static_assert(sizeof(Header) == 456 && sizeof(SectionHeader) == 40 && sizeof(Ip) == 80 &&
-              sizeof(Bank) == 40 && sizeof(Connection) == 12);
+              sizeof(Bank) == 40 && sizeof(Connection) == 12 && sizeof(Clock) == 136);
 
 }  // namespace fabricl::xclbin

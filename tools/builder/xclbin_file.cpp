@@ -8,7 +8,8 @@
 #include <sstream>
 
 #include "builder/cache.hpp"
-#include "hal/device.hpp"
+#include "builder/files.hpp"
+#include "support/text.hpp"
 #include "xclbin/format.hpp"
 
 namespace fabricl::builder {
@@ -49,6 +50,25 @@ std::pair<uint8_t, const char*> protocol_of(const manifest::Control& control) {
     case manifest::Protocol::None: return {2, "ap_ctrl_none"};
     default: return {2, "user_managed"};
   }
+}
+
+// A kernel's copy units are its last instances.
+struct Instances {
+  const manifest::Kernel* kernel;
+  size_t all = 0;
+  size_t copiers = 0;
+};
+
+std::vector<Instances> instances_of(const manifest::Device& device) {
+  std::vector<Instances> kernels;
+  for (const manifest::Unit& unit : device.units) {
+    if (unit.role == manifest::Role::Processor) continue;
+    auto found = std::ranges::find(kernels, unit.kernel.get(), &Instances::kernel);
+    if (found == kernels.end()) found = kernels.insert(found, {unit.kernel.get()});
+    found->all += unit.count;
+    if (unit.role == manifest::Role::Copy) found->copiers += unit.count;
+  }
+  return kernels;
 }
 
 class Sections {
@@ -97,7 +117,7 @@ class Sections {
     }
   }
 
-  std::vector<std::pair<SectionKind, std::string>> all() const {
+  std::vector<std::pair<SectionKind, std::string>> all(const std::string& metadata) const {
     std::ostringstream xml;
     document_.save(xml, "  ");
     const xclbin::Bank bank{.kibibytes = uint64_t{16} << 20U, .tag = {"DDR[0]"}};
@@ -105,7 +125,7 @@ class Sections {
             {SectionKind::IpLayout, table_of(ips_)},
             {SectionKind::Connectivity, table_of(connections_)},
             {SectionKind::EmbeddedMetadata, xml.str()},
-            {SectionKind::UserMetadata, fmt::format("{}{}}}", xclbin::kOwnMark, xclbin::kOwnFormat)}};
+            {SectionKind::UserMetadata, metadata}};
   }
 
  private:
@@ -118,18 +138,24 @@ class Sections {
     const auto add_one = [&](const std::string& name, const std::string& type, uint32_t offset,
                              uint32_t bytes, const manifest::Port* port) {
       if (port) pointers.push_back(id);
-      add(node, "arg",
-          {{"name", name},
-           {"addressQualifier", port ? "1" : "0"},
-           {"id", std::to_string(id++)},
-           {"port", port ? port->name : control_port},
-           {"size", hex(bytes)},
-           {"offset", hex(offset)},
-           {"hostOffset", "0x0"},
-           {"hostSize", hex(port ? 8 : bytes)},
-           {"type", type}});
+      return add(node, "arg",
+                 {{"name", name},
+                  {"addressQualifier", port ? "1" : "0"},
+                  {"id", std::to_string(id++)},
+                  {"port", port ? port->name : control_port},
+                  {"size", hex(bytes)},
+                  {"offset", hex(offset)},
+                  {"hostOffset", "0x0"},
+                  {"hostSize", hex(port ? 8 : bytes)},
+                  {"type", type}});
     };
     for (const manifest::Argument& argument : kernel.arguments) {
+      if (argument.type.kind == manifest::ArgKind::Stream) {
+        // Programs count streams among the arguments, and never set them.
+        const pugi::xml_node stream = add_one(argument.name, "stream", 0, 4, nullptr);
+        stream.attribute("addressQualifier") = "4";
+        stream.attribute("port") = argument.stream_port.c_str();
+      }
       if (!argument.register_offset || argument.control_port != 0) continue;
       const bool is_pointer = argument.type.is_memory() && argument.port < kernel.ports.size();
       add_one(argument.name, argument.type.name, *argument.register_offset, argument.register_bytes,
@@ -150,17 +176,23 @@ class Sections {
 
 }  // namespace
 
-std::string make_xclbin(const manifest::Device& device) {
-  hal::DeviceInfo info;
-  for (const manifest::Unit& unit : device.units) {
-    for (unsigned i = 0; unit.role == manifest::Role::Kernel && i < unit.count; ++i)
-      info.add_unit(unit.kernel);
+std::string make_xclbin_metadata(const manifest::Device& device) {
+  std::vector<std::string> kernels;
+  for (const Instances& one : instances_of(device)) {
+    kernels.push_back(fmt::format(R"({}:{{"copy_units":{},"manifest":{}}})", json_string(one.kernel->name),
+                                  one.copiers, json_string(read_text(one.kernel->file))));
   }
-  Sections sections;
-  for (const hal::KernelInfo& kernel : info.kernels)
-    sections.add_kernel(*kernel.manifest, kernel.units.count());
+  return fmt::format(R"({}{},"name":{},"type":"{}","clock_mhz":{},"kernels":{{{}}}}})", xclbin::kOwnMark,
+                     xclbin::kOwnFormat, json_string(device.name),
+                     device.type == manifest::DeviceType::Custom ? "custom" : "accelerator", device.clock_mhz,
+                     join(kernels, ","));
+}
 
-  const auto all = sections.all();
+std::string make_xclbin(const manifest::Device& device) {
+  Sections sections;
+  for (const Instances& one : instances_of(device)) sections.add_kernel(*one.kernel, one.all);
+
+  const auto all = sections.all(make_xclbin_metadata(device));
   xclbin::Header header{.platform = {"fabricl_sim"}, .sections = static_cast<uint32_t>(all.size())};
   const size_t start = sizeof header + all.size() * sizeof(xclbin::SectionHeader);
   std::string list;

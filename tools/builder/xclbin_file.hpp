@@ -10,4 +10,8 @@ namespace fabricl::builder {
 // The kernels, their units and one memory bank, and no bitstream. The same device gives the same bytes.
 std::string make_xclbin(const manifest::Device& device);
 
+// Its USER_METADATA section: JSON that holds the manifests. Added to a file that Vitis linked, it lets `xrt:`
+// use them.
+std::string make_xclbin_metadata(const manifest::Device& device);
+
 }  // namespace fabricl::builder

@@ -10,6 +10,7 @@
 #include "driver/rules.hpp"
 #include "riscv/processors.hpp"
 #include "sim/cached_buffer.hpp"
+#include "sim/sim_bus.hpp"
 #include "sim/sim_unit.hpp"
 #include "support/error.hpp"
 #include "support/pages.hpp"
@@ -104,12 +105,12 @@ class SimBus final : public driver::Bus {
 
 }  // namespace
 
-std::unique_ptr<hal::Device> open_sim(const std::filesystem::path& folder, const Settings& settings) {
+manifest::Device load_built_device(const std::filesystem::path& folder) {
   const std::filesystem::path file = folder / "device.toml";
   if (!std::filesystem::exists(file)) {
     throw Error("{} holds no device.toml; make a device there with `fabricl build`", folder.string());
   }
-  const manifest::Device description = manifest::load_device(file);
+  manifest::Device description = manifest::load_device(file);
   for (const manifest::Unit& unit : description.units) {
     if (unit.module.empty()) {
       throw Error(
@@ -124,9 +125,17 @@ std::unique_ptr<hal::Device> open_sim(const std::filesystem::path& folder, const
   }
   for (const manifest::Connection& connection : description.connections)
     static_cast<void>(driver::PortRules(connection));
-  return with_processors(description,
-                         driver::make_device(description, std::make_unique<SimBus>(settings, description),
-                                             settings.timeout_seconds));
+  return description;
+}
+
+std::unique_ptr<driver::Bus> make_sim_bus(const manifest::Device& description, const Settings& settings) {
+  return std::make_unique<SimBus>(settings, description);
+}
+
+std::unique_ptr<hal::Device> open_sim(const std::filesystem::path& folder, const Settings& settings) {
+  const manifest::Device description = load_built_device(folder);
+  return with_processors(description, driver::make_device(description, make_sim_bus(description, settings),
+                                                          settings.timeout_seconds));
 }
 
 }  // namespace fabricl::backends

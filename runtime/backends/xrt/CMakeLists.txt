@@ -1,0 +1,36 @@
+# Debian's xrt.pc has wrong paths, and Xilinx's own packages install under /opt.
+set(roots ENV XILINX_XRT /opt/xilinx/xrt)
+find_path(XRT_INCLUDE_DIR xrt/xrt_kernel.h PATHS ${roots} PATH_SUFFIXES include include/xrt xrt)
+find_library(XRT_COREUTIL xrt_coreutil PATHS ${roots} PATH_SUFFIXES lib lib64)
+if(NOT XRT_INCLUDE_DIR OR NOT XRT_COREUTIL)
+  if("$ENV{CI}" AND NOT CMAKE_CROSSCOMPILING)
+    message(FATAL_ERROR "XRT is missing: install libxrt-dev")
+  endif()
+  message(STATUS "XRT is missing, so there is no xrt: back end")
+  return()
+endif()
+find_package(nlohmann_json REQUIRED)
+find_package(pugixml REQUIRED)
+
+# Never xrt_core: the first driver library that a process loads is the one that it keeps.
+add_library(fabricl_xrt INTERFACE)
+target_include_directories(fabricl_xrt SYSTEM INTERFACE "${XRT_INCLUDE_DIR}")
+target_link_libraries(fabricl_xrt INTERFACE "${XRT_COREUTIL}" uuid ${CMAKE_DL_LIBS})
+
+fabricl_layer(xrt_design
+  SOURCES design.cpp signature.cpp
+  USES fabricl_xclbin
+  PRIVATE nlohmann_json::nlohmann_json pugixml::pugixml)
+fabricl_layer(backend_xrt
+  SOURCES board.cpp launcher.cpp
+  USES fabricl_driver fabricl_xrt_design fabricl_xrt)
+fabricl_backend_module(xrt module.cpp fabricl_backend_xrt)
+
+if(EXISTS "${XRT_INCLUDE_DIR}/version.h")
+  file(STRINGS "${XRT_INCLUDE_DIR}/version.h" is_2_13 REGEX "XRT_VERSION\\(2, 13\\)")
+endif()
+if(is_2_13 AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  add_subdirectory(plugin)
+else()
+  message(STATUS "This is not XRT 2.13 for x86-64, so there is no simulated board for it")
+endif()

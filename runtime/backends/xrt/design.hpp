@@ -1,0 +1,52 @@
+// What an xclbin configures: kernels, units, and the banks that their arguments are wired to. It needs no
+// XRT, and checks all that XRT would trust.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "hal/device.hpp"
+#include "xclbin/format.hpp"
+#include "xrt/signature.hpp"
+
+namespace fabricl::xrt_backend {
+
+// A memory domain.
+struct Bank {
+  uint32_t group = 0;  // XRT's number for it.
+  std::string tag;
+  uint64_t bytes = 0;
+  bool is_on_host = false;
+};
+
+struct Unit {
+  std::string name;
+  std::shared_ptr<const manifest::Kernel> kernel;
+  std::shared_ptr<const Signature> signature;
+  bool is_copier = false;
+  // XRT's scheduler can launch it. Any other is driven through its registers.
+  bool is_scheduled = false;
+  std::vector<hal::DomainSet> reach;  // For each of the manifest's arguments.
+
+  // As xrt::kernel and xrt::ip take it.
+  std::string xrt_name() const { return kernel->name + ":{" + name + "}"; }
+};
+
+struct Design {
+  hal::DeviceInfo info;
+  std::array<uint8_t, 16> uuid{};
+  std::string platform;
+  std::vector<Bank> banks;
+  std::vector<Unit> units;            // Those of `info`, and then the copiers.
+  std::vector<std::string> left_out;  // A sentence for each kernel that cannot be offered.
+};
+
+// `folder` holds the file. If it is a built device, the kernels' cases and models are found there. Throws
+// Error.
+Design read_design(std::span<const std::byte> file, const std::filesystem::path& folder);
+
+}  // namespace fabricl::xrt_backend

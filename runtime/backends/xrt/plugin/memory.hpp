@@ -1,0 +1,66 @@
+// The simulated board's buffers. As on a PCIe card, the device's bytes and the host's are apart, so a missing
+// sync gives stale data.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <vector>
+
+#include "driver/dma_allocator.hpp"
+#include "support/pages.hpp"
+#include "xclbin/format.hpp"
+
+namespace fabricl::xrt_plugin {
+
+struct Buffer {
+  Buffer(uint64_t bytes, uint32_t xrt_flags) : size(bytes), flags(xrt_flags), device(bytes) {}
+
+  uint32_t bank() const;
+  Range addresses() const { return lease ? Range{0, size}.moved(lease->address()) : Range(); }
+  // Throws Error unless the buffer has these bytes.
+  void check(uint64_t offset, uint64_t bytes) const;
+
+  const uint64_t size;
+  const uint32_t flags;
+  const Pages device;
+  std::optional<driver::DmaAllocator::Lease> lease;  // A command has no address.
+  std::optional<Pages> own_host;
+  std::byte* host = nullptr;
+};
+
+// Any thread may use it. Its functions throw Error.
+class Memory {
+ public:
+  explicit Memory(const driver::DmaLayout& layout) : allocator_(layout) {}
+
+  void set_banks(std::vector<xclbin::Bank> banks);
+
+  // `host` may be null. Throws std::bad_alloc if the bank is full, as XRT's drivers do.
+  unsigned allocate(void* host, uint64_t size, uint32_t flags);
+  void release(unsigned handle);
+  void sync(unsigned handle, bool to_device, uint64_t size, uint64_t offset);
+
+  std::shared_ptr<Buffer> at(unsigned handle);
+  // Null if none holds the address, or ends at it.
+  std::shared_ptr<Buffer> holding(uint64_t address);
+  // Those that have an address.
+  std::vector<std::shared_ptr<Buffer>> all();
+  // It grows with each new buffer.
+  unsigned generation() const { return last_handle_; }
+
+ private:
+  driver::DmaAllocator allocator_;
+
+  std::mutex mutex_;
+  std::vector<xclbin::Bank> banks_;
+  std::map<uint32_t, uint64_t> used_;  // By bank.
+  std::map<unsigned, std::shared_ptr<Buffer>> by_handle_;
+  std::map<uint64_t, std::shared_ptr<Buffer>> by_address_;
+  std::atomic<unsigned> last_handle_ = 0;
+};
+
+}  // namespace fabricl::xrt_plugin

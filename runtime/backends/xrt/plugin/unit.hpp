@@ -1,0 +1,67 @@
+// One simulated unit as XRT's kernel driver sees it: it takes a register image, or single accesses.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <set>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "driver/compute_unit.hpp"
+#include "memory.hpp"
+
+namespace fabricl::xrt_plugin {
+
+// From the offset of a pointer's register to the banks that the xclbin wires it to. One that is absent
+// reaches all.
+using Wiring = std::map<uint32_t, std::set<uint32_t>>;
+
+class Unit {
+ public:
+  // A unit that streams join to others shares their clock.
+  Unit(std::string name, const manifest::Kernel& kernel, std::unique_ptr<driver::UnitBus> bus, bool is_joined,
+       Memory& memory, double timeout_seconds);
+  ~Unit();
+
+  const std::string& name() const { return name_; }
+  const manifest::Kernel& kernel() const { return kernel_; }
+
+  // `image` starts at register 0. The launch fails soon after `is_aborted` is set.
+  hal::Result run(std::span<const uint32_t> image, const Wiring& wiring, const std::atomic<bool>& is_aborted);
+
+  // These wait for a running launch, and throw Error. Simulated time passes only in them.
+  uint32_t read(uint32_t offset);
+  void write(uint32_t offset, uint32_t value);
+
+ private:
+  class Tap;
+  // A job, and what keeps its grants valid.
+  struct Access {
+    driver::Job job;
+    std::vector<std::shared_ptr<Buffer>> buffers;
+
+    void grant(const manifest::Argument& argument, const std::shared_ptr<Buffer>& buffer, uint64_t from);
+  };
+
+  void grant_pointers(Access& access, std::span<const uint32_t> image, const Wiring& wiring) const;
+  void by_hand(bool may_start, const std::function<void()>& step);
+
+  const std::string name_;
+  // Only a launch's pointers are known here, not its sizes, so this manifest promises no byte.
+  manifest::Kernel kernel_;
+  const bool is_joined_;
+  Memory& memory_;
+
+  std::mutex mutex_;
+  Tap* tap_ = nullptr;  // The driver owns it.
+  std::unique_ptr<driver::ComputeUnit> driver_;
+  std::unique_ptr<Access> by_hand_;  // While a program drives the registers itself.
+  unsigned generation_ = 0;          // Of the memory, when that began.
+};
+
+}  // namespace fabricl::xrt_plugin

@@ -1,0 +1,51 @@
+if(NOT TARGET fabricl_xrt_plugin)
+  add_test(NAME xrt COMMAND sh -c "echo 'XRT 2.13 is missing: install libxrt-dev'; test -n \"$CI\" || exit 77; exit 1")
+  set_tests_properties(xrt PROPERTIES SKIP_RETURN_CODE 77)
+  return()
+endif()
+
+get_target_property(twin fabricl_test_twin FABRICL_DEVICE)
+add_compile_definitions("TWIN_DEVICE=\"${twin}\"" "XRT_COREUTIL=\"${XRT_COREUTIL}\"")
+include_directories(SYSTEM "${XRT_INCLUDE_DIR}")
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+
+fabricl_test(xclbin_design_test
+  SOURCES design_test.cpp
+  USES fabricl_xrt_design
+  DEPENDS fabricl_test_twin)
+
+add_executable(xrt_host host.cpp)
+target_link_libraries(xrt_host PRIVATE fabricl_test_support)
+add_executable(xrt_native native.cpp)
+target_link_libraries(xrt_native PRIVATE fabricl_xrt)
+
+# The rest run XRT's own code and threads, which no sanitizer sees.
+fabricl_test(xrt_board_test
+  SOURCES board_test.cpp
+  USES fabricl_hal_kit fabricl_common
+  DEPENDS fabricl fabricl_icd fabricl_model_library fabricl_module_xrt fabricl_sim_device fabricl_test_twin
+          fabricl_xrt_plugin xrt_host xrt_native
+  LABEL uninstrumented
+  ENVIRONMENT "XILINX_XRT=${FABRICL_DEVICES_DIR}/xrt" "FABRICL_XRT=sim:${twin}")
+target_compile_definitions(xrt_board_test PRIVATE
+  "FABRICL_TOOL=\"$<TARGET_FILE:fabricl>\"" "HOST_PROGRAM=\"$<TARGET_FILE:xrt_host>\""
+  "NATIVE_PROGRAM=\"$<TARGET_FILE:xrt_native>\"")
+
+set(library "xrt:${FABRICL_DEVICES_DIR}/sim/device.xclbin")
+# XRT's monitor thread takes the name of the worker that started it, and never ends, so the test that counts
+# workers needs a process of its own.
+set(suite fabricl exec --xrt sim -- "$<TARGET_FILE:hal_test>")
+add_test(NAME Xrt.PassesTheHalSuite COMMAND ${suite} "--gtest_filter=*/chosen-*StartsNoThread*")
+add_test(NAME Xrt.StartsNoThreadUntilThereIsWork COMMAND ${suite} "--gtest_filter=*StartsNoThread*/chosen")
+set_tests_properties(Xrt.PassesTheHalSuite Xrt.StartsNoThreadUntilThereIsWork PROPERTIES
+  ENVIRONMENT "FABRICL_HAL_ENTRY=${library}" FAIL_REGULAR_EXPRESSION "Running 0 tests" LABELS uninstrumented)
+add_test(NAME Xrt.PassesTheKernelsCases
+  COMMAND fabricl exec --xrt sim -- "$<TARGET_FILE:fabricl>" verify "${PROJECT_SOURCE_DIR}/builtin-kernels"
+          --devices "${library}" --seed 2)
+set_tests_properties(Xrt.PassesTheKernelsCases PROPERTIES LABELS uninstrumented)
+
+# It is run by hand: docs/xrt.md.
+add_executable(xrt_bench xrt_bench.cpp)
+target_link_libraries(xrt_bench PRIVATE fabricl_common fabricl_test_support fabricl_xrt)
+target_compile_definitions(xrt_bench PRIVATE "FABRICL_LIBRARY=\"$<TARGET_FILE:fabricl_icd>\"")
+add_dependencies(xrt_bench fabricl_icd fabricl_module_xrt fabricl_test_twin)

@@ -1,0 +1,49 @@
+// An OpenCL program that knows nothing of its device. It passes noise through launches, sub-buffers, maps and
+// copies, checks the sums, and prints every byte.
+#include <cstdio>
+#include <cstring>
+#include <random>
+
+#include "support/opencl.hpp"
+
+using namespace fabricl::test;
+
+int main(int argc, char** /*argv*/) {
+  const bool leaves_early = argc > 1;
+  const size_t count = leaves_early ? 4'000'000 : 20'000;
+  std::mt19937 random(1);
+  std::vector<float> expected(count);
+  for (float& value : expected) value = static_cast<float>(random() % 100'000) / 7;
+
+  const Context context(devices().at(0));
+  const Queue queue(context);
+  const Kernel add(context, "vadd_f32");
+  const Buffer<float> in(context, expected);
+  const Buffer<float> sum(context, count);
+  const Buffer<float> total(context, count);
+  const Event first = queue.launch(add.set(in, in, sum), {count});
+  if (leaves_early) {
+    check(clFlush(queue));
+    while (status(first) > CL_RUNNING) continue;
+    return 0;
+  }
+
+  // The host changes a few bytes among those that the unit wrote.
+  cl_int code = CL_SUCCESS;
+  void* mapped = clEnqueueMapBuffer(queue, sum, CL_TRUE, CL_MAP_WRITE, 4 * 33, 4, 0, nullptr, nullptr, &code);
+  check(code);
+  std::memset(mapped, 0, 4);
+  check(clEnqueueUnmapMemObject(queue, sum, mapped, 0, nullptr, nullptr));
+  queue.copy(sum, total, 0, 0, sum.bytes());
+  constexpr size_t kPart = 1024;
+  const Buffer<float> part = total.sub_buffer(kPart, kPart);
+  queue.launch(add.set(sum, in, part), {kPart});
+
+  const std::vector<float> original = expected;
+  for (float& value : expected) value *= 2;
+  expected[33] = 0;
+  for (size_t i = 0; i < kPart; ++i) expected[kPart + i] = expected[i] + original[i];
+  const std::vector<float> result = queue.read(total);
+  for (const float value : result) std::printf("%a\n", static_cast<double>(value));
+  return result == expected ? 0 : 3;
+}
