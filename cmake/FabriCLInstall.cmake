@@ -14,6 +14,8 @@ function(fabricl_share source destination)
 endfunction()
 
 fabricl_share(runtime/include include)
+fabricl_share(bsp share/fabricl/bsp)
+fabricl_share(hw/rtl/board share/fabricl/rtl/board)
 fabricl_share(hw/rtl/common share/fabricl/rtl/common)
 fabricl_share(hw/rtl/shell share/fabricl/rtl/shell)
 fabricl_share(hw/rtl/vendor share/fabricl/rtl/vendor)

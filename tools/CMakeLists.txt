@@ -8,10 +8,11 @@ add_subdirectory(verification)
 add_subdirectory(builder)
 add_subdirectory(compiler)
 add_subdirectory(importer)
+add_subdirectory(packager)
 
 add_executable(fabricl
-  bench.cpp build.cpp exec.cpp import.cpp list.cpp main.cpp new.cpp run.cpp verify.cpp)
+  bench.cpp build.cpp exec.cpp import.cpp list.cpp main.cpp new.cpp package.cpp run.cpp verify.cpp)
 target_sources(fabricl PRIVATE completion.cpp manual.cpp)
 target_compile_definitions(fabricl PRIVATE FABRICL_VERSION="${PROJECT_VERSION}")
 target_link_libraries(fabricl PRIVATE
-  fabricl_builder fabricl_cases fabricl_client fabricl_common fabricl_importer fabricl_journal fabricl_verification)
+  fabricl_builder fabricl_cases fabricl_client fabricl_common fabricl_importer fabricl_journal fabricl_packager fabricl_verification)

@@ -13,6 +13,7 @@ std::unique_ptr<Command> make_verify();
 std::unique_ptr<Command> make_import();
 std::unique_ptr<Command> make_build();
 std::unique_ptr<Command> make_new();
+std::unique_ptr<Command> make_package();
 std::unique_ptr<Command> make_manual(std::span<const Subcommand> subcommands);
 std::unique_ptr<Command> make_completion(std::span<const Subcommand> subcommands);
 
@@ -29,6 +30,7 @@ int main(int argc, char** argv) {
       {"bench", "Measures the selected devices.", make_bench},
       {"new", "Writes a working kernel to start from.", make_new},
       {"build", "Builds a simulated device from kernel manifests or a device.toml.", make_build},
+      {"package", "Writes what a board build needs.", make_package},
       {"manual", "Prints the man page.", [] { return make_manual(subcommands); }},
       {"completion", "Prints the completion script for Bash.", [] { return make_completion(subcommands); }},
   };

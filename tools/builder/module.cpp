@@ -6,6 +6,7 @@
 #include "builder/compile.hpp"
 #include "builder/files.hpp"
 #include "builder/glue.hpp"
+#include "builder/inspection.hpp"
 #include "builder/preprocess.hpp"
 #include "builder/timeless.hpp"
 #include "builder/wrapper.hpp"
@@ -59,29 +60,36 @@ WrappedUnit wrap_core(Workshop& workshop, const manifest::Unit& unit, const mani
   return wrapped;
 }
 
-}  // namespace
-
-Module build_module(Workshop& workshop, const manifest::Unit& described, const fs::path& old_device) {
+// Only the data files that the manifest lists are known so far.
+std::unique_ptr<Verilation> examine(Workshop& workshop, const manifest::Unit& described, Inspection& found) {
   const std::string label = label_of(described);
-  const Sources sources = gather_sources(*described.kernel);
-  Module module{.data_files = listed_data_files(*described.kernel)};
-  Design design = preprocess(workshop, *described.kernel, sources);
-  const bool loads_memories = design.text.find("$readmem") != std::string::npos;
+  found.sources = gather_sources(*described.kernel);
+  found.data_files = listed_data_files(*described.kernel);
+  found.design = preprocess(workshop, *described.kernel, found.sources);
 
+  Design design = found.design;
   const std::optional<manifest::Wrapper> wrapper = manifest::load_wrapper(*described.kernel);
   const WrappedUnit top = wrapper ? wrap_core(workshop, described, *wrapper, design) : WrappedUnit{described};
   const manifest::Kernel& kernel = *top.unit.kernel;
-  module.wrapper = top.text;
-  module.is_timeless = is_timeless(design.text);
+  found.top = top.unit;
+  found.wrapper = top.text;
 
-  Verilation verilation(workshop, top.unit, std::move(design), label);
-  const Outline outline = verilation.outline();
-  std::vector<Port> ports = find_ports(outline.pins, kernel.rtl);
-  match_ports(kernel, ports);
+  auto verilation = std::make_unique<Verilation>(workshop, top.unit, std::move(design), label);
+  const Outline outline = verilation->outline();
+  found.ports = find_ports(outline.pins, kernel.rtl);
+  match_ports(kernel, found.ports);
   check_register_offsets(kernel, outline);
-  report_idle_inputs(workshop, idle_inputs(ports), label);
+  report_idle_inputs(workshop, idle_inputs(found.ports), label);
+  return verilation;
+}
 
-  const std::string glue = write_glue(ports);
+bool loads_memories(const Design& design) { return design.text.find("$readmem") != std::string::npos; }
+
+Module compile(Workshop& workshop, const Inspection& found, Verilation& verilation, const std::string& label,
+               const fs::path& old_device) {
+  const manifest::Kernel& kernel = *found.top.kernel;
+  Module module{.data_files = found.data_files, .wrapper = found.wrapper};
+  const std::string glue = write_glue(found.ports);
   const ModuleCompiler compiler(workshop);
   const std::string key = digest({verilation.key(), compiler.key(), glue});
   module.place = fmt::format("modules/{}-{}/module.so", kernel.name, key);
@@ -91,12 +99,32 @@ Module build_module(Workshop& workshop, const manifest::Unit& described, const f
     compiler.link(verilation.code(), glue, label, draft);
   });
 
-  if (loads_memories) add_loaded_data_files(kernel, sources, module.built, module.data_files);
+  if (loads_memories(found.design))
+    add_loaded_data_files(kernel, found.sources, module.built, module.data_files);
   for (const auto& [name, file] : module.data_files) {
     if (fs::is_empty(file)) throw Error("{} is empty, so it would leave a memory unset", display(file));
     workshop.note_input(file);
   }
   return module;
+}
+
+}  // namespace
+
+Module build_module(Workshop& workshop, const manifest::Unit& described, const fs::path& old_device) {
+  Inspection found;
+  const std::unique_ptr<Verilation> verilation = examine(workshop, described, found);
+  return compile(workshop, found, *verilation, label_of(described), old_device);
+}
+
+Inspection inspect_unit(Workshop& workshop, const manifest::Unit& described) {
+  Inspection found;
+  const std::unique_ptr<Verilation> verilation = examine(workshop, described, found);
+  if (loads_memories(found.design)) {
+    const tools::TemporaryFolder no_device;
+    found.data_files =
+        compile(workshop, found, *verilation, label_of(described), no_device.path()).data_files;
+  }
+  return found;
 }
 
 }  // namespace fabricl::builder

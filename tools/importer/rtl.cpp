@@ -86,6 +86,8 @@ std::string find_top(const Rtl& rtl, const std::string& kernel) {
       previous = word;
     }
   }
+  // `fabricl package` writes this one around the kernel's own, and its kernel.xml describes the outer.
+  if (declared.contains("fabricl_unit_" + kernel)) return "fabricl_unit_" + kernel;
   if (declared.contains(kernel)) return kernel;
   for (const std::string& name : declared) {
     if (lower_case(name) == lower_case(kernel)) return name;

@@ -1,0 +1,75 @@
+"""The package's folder, and the hash that names a design."""
+
+from support import COPY, Scratch, read_toml
+
+
+class Folder(Scratch):
+    def contents(self):
+        return {
+            str(path.relative_to(self.out)): path.read_bytes()
+            for path in self.out.rglob("*")
+            if path.is_file()
+        }
+
+    def test_the_same_design_gives_the_same_bytes_wherever_it_lies(self):
+        self.package(self.own_lookup("here"), "kv260")
+        first = self.contents()
+        self.out = self.root / "second"
+        self.package(self.own_lookup("some/where else"), "KV260")
+        self.assertEqual(self.contents(), first)
+        self.assertFalse([name for name, data in first.items() if str(self.root).encode() in data])
+
+    def test_the_hash_follows_the_design_but_not_its_cases(self):
+        manifest = self.own_lookup()
+
+        def hash_of(*options):
+            self.package(manifest, "kv260", *options)
+            return read_toml(self.out / "target/uio.toml")["identity"]["hash"]
+
+        hashes = [hash_of()]
+        self.edit(manifest.parent / "cases.toml", "third", "other")
+        self.assertEqual(hash_of(), hashes[0])
+        hashes.append(hash_of("--clock", "100"))
+        for name, old, new in (
+            ("tables/rom.hex", "\n", "1\n"),
+            ("bias.vh", "\n", " \n"),
+            ("kernel.toml", "128", "256"),
+        ):
+            self.edit(manifest.parent / name, old, new)
+            hashes.append(hash_of())
+        self.assertEqual(len(set(hashes)), 5)
+
+    def test_packaging_again_removes_its_own_old_files_and_no_others(self):
+        self.package(COPY, "kv260")
+        mine = [
+            self.write(self.out / name, "mine") for name in ("notes.txt", "tcl/mine.tcl", "build/long.bit")
+        ]
+        self.package(COPY, "u50")
+        self.assertEqual([path.read_text() for path in mine], ["mine"] * 3)
+        for name in ("overlay.dts", "target/uio.toml", "target/firmware", "rtl/fabricl/board"):
+            self.assertFalse((self.out / name).exists(), name)
+
+    def test_a_folder_or_a_file_that_is_not_ours_stays(self):
+        self.write(self.out / "Makefile", "mine")
+        self.assertIn("is not a package", self.package(COPY, "kv260", status=1))
+        self.assertEqual(self.contents(), {"Makefile": b"mine"})
+
+        self.out = self.root / "second"
+        self.package(COPY, "kv260")
+        self.write(self.out / "link.cfg", "mine")
+        before = self.contents()
+        self.assertIn("link.cfg was not written by fabricl package", self.package(COPY, "u50", status=1))
+        self.assertEqual(self.contents(), before)
+
+    def test_an_index_cannot_name_a_file_outside_the_package(self):
+        self.package(COPY, "kv260")
+        outside = self.write("outside.txt", "mine")
+        self.edit(self.out / "PACKAGE.txt", "Makefile\n", f"Makefile\n../outside.txt\n{outside}\n")
+        self.package(COPY, "kv260")
+        self.assertTrue(outside.exists())
+
+    def test_a_package_is_not_made_from_its_own_files(self):
+        manifest = self.own_lookup()
+        self.package(manifest, "kv260")
+        self.edit(manifest, '"lookup.v"', f'"{self.out}/rtl/kernels/lookup/lookup.v"')
+        self.assertIn("lies in the package", self.package(manifest, "kv260", status=1))

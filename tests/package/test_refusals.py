@@ -1,0 +1,146 @@
+"""A design that a board cannot hold, and a bad board or option, are refused with the cause."""
+
+from support import BUILD, COPY, SOURCE, Scratch
+
+
+class Refusal(Scratch):
+    def refused(self, phrase, *arguments, status=1):
+        with self.subTest(phrase):
+            self.assertIn(phrase, self.package(*arguments, status=status))
+            self.assertFalse(self.out.exists())
+
+
+class Limits(Refusal):
+    def copies(self, count):
+        return self.device((COPY, f"count = {count}"))
+
+    def test_interrupts(self):
+        self.refused("17 units need an interrupt, but kv260 has 16 lines", self.copies(17), "kv260")
+        self.refused("there is no unit", self.copies(17), "kv260", "--poll", "dma_copy_18")
+        self.package(self.copies(17), "kv260", "--poll", "dma_copy_3")
+
+    def test_units(self):
+        self.refused(
+            "3 units, but my board takes 2",
+            self.copies(3),
+            self.own_board("kv260", ("[clock]", "max_units = 2\n[clock]")),
+        )
+        self.refused("a kernel may have 31 units", self.copies(32), "u50")
+        self.refused(
+            "have 3 memory ports",
+            self.copies(3),
+            self.own_board("u50", ("max_masters = 32", "max_masters = 2")),
+        )
+        self.package(self.copies(128), "pynq-z2", "--poll", "dma_copy")
+
+    def test_addresses(self):
+        small = ("size = 0x1000_0000", "size = 0x4_0000")
+        self.refused(
+            "take 0x80000 bytes of addresses, but my board has 0x40000",
+            self.copies(4),
+            self.own_board("kv260", small),
+        )
+        odd = self.own_board("kv260", small, ("0xa000_0000", "0xa001_0000"))
+        self.refused("must be a multiple of 0x40000", self.copies(3), odd)
+        self.package(self.copies(3), self.own_board("kv260", small))
+
+    def test_what_vitis_cannot_link(self):
+        self.refused(
+            "differ in their parameters", self.device(COPY, (COPY, "parameters.DATA_WIDTH = 64")), "u50"
+        )
+        self.refused("has 32-bit addresses", self.own_lookup(), "u50")
+        long_name = self.write("long.toml", COPY.read_text().replace('"dma_copy"', f'"{"k" * 31}"'))
+        self.refused("Shorten it", long_name, "u50")
+
+    def test_clocks(self):
+        device = self.own_rig()
+        stage = device.parent / "stage.toml"
+        self.edit(stage, "0.25", "2")
+        self.refused("would have 500 MHz, but kv260 gives at most 333", device, "kv260")
+        more = "".join(f'{{ pin = "c{i}", ratio = 0.{i} }}, ' for i in range(1, 5))
+        self.edit(stage, "clock = [", "clock = [" + more)
+        self.refused("one frequency too many", device, "kv260")
+
+    def test_streams(self):
+        device = self.own_rig()
+        text = device.read_text()
+        for old, new, phrase in (
+            ('[[connection]]\nfrom = "stage.out"\nto = "tail.a"', "", "stage_1.out leads nowhere"),
+            (
+                'from = "stage.out"\nto = "tail.a"',
+                'to = "stage.out"\nfrom = "tail.a"',
+                "'tail.a' is an input",
+            ),
+            ("head.b", "head.c", "has no AXI4-Stream port c"),
+        ):
+            device.write_text(text.replace(old, new))
+            self.refused(phrase, device, "kv260")
+        device.write_text(text)
+        self.edit(device.parent / "stage.v", "[31:0] in_tdata", "[29:0] in_tdata")
+        self.refused("tdata has 32 bits in 'head.b', but 30 in 'stage.in'", device, "kv260")
+
+    def test_two_kernels_whose_modules_or_files_have_one_name(self):
+        first, second = self.own_lookup("first"), self.own_lookup("second")
+        self.edit(second, 'name = "lookup"', 'name = "other"')
+        self.edit(second, "[rtl]", '[rtl]\ntop = "lookup"')
+        device = self.device(first, second)
+        self.edit(second.parent / "tables/rom.hex", "\n", "1\n")
+        self.refused("lookup and other each have a file rom.hex", device, "kv260")
+        self.edit(second.parent / "lookup.v", "+ STEP", "- STEP")
+        self.refused("lookup and other each have a module lookup", device, "kv260")
+
+    def test_a_built_device_and_a_processor(self):
+        self.refused("is a built device", self.device((COPY, 'module = "module.so"')), "kv260")
+        processor = self.device((SOURCE / "hw/rtl/riscv/kernel.toml", 'role = "processor"'))
+        self.refused("exclusive accesses", processor, "kv260")
+
+
+class Options(Refusal):
+    def test_wrong_usage(self):
+        for phrase, *arguments in (
+            ("Choose one of kv260, pynq-z2, u50, zcu104", "kv261"),
+            ("--name", "kv260", "--name", "a b"),
+            ("--pool", "kv260", "--pool", "a>; x = <1"),
+            ("--group", "kv260", "--group", 'a", RUN+="x'),
+            ("at most 333 MHz", "kv260", "--clock", "334"),
+            ("at most 256 MiB", "pynq-z2", "--memory", "257"),
+            ("has no banks", "kv260", "--bank", "dma_copy=HBM[0]"),
+            ("are for SoCs", "u50", "--memory", "1"),
+            ("expected UNIT=BANK", "u50", "--bank", "HBM[0]"),
+            *(
+                ("It has HBM[0] to HBM[31]", "u50", "--bank", f"dma_copy={bank}")
+                for bank in ("HBM[32]", "DDR[0]", "HBM[3:2]", "HBM[]", "HBM[", "HBM[0]\nnk=x:1]")
+            ),
+        ):
+            self.refused(phrase, COPY, *arguments, status=2)
+        self.refused("only dma_copy_1.m_axi_gmem", COPY, "u50", "--bank", "dma_copy.src=HBM[0]")
+
+
+class Boards(Refusal):
+    def test_a_mistake_names_its_key(self):
+        for like, old, new, phrase in (
+            ("kv260", "format = 1", "format = 2", "format"),
+            ("kv260", "loader", "lodaer", "lodaer"),
+            ("kv260", '"zynqmp"', '"versal"', "board.family"),
+            ("kv260", '"xck26', '"[exit] xck26', "board.part"),
+            ("kv260", "[89,", "[88,", "the fabric has no line 88"),
+            ("kv260", "[89,", "[90,", "90 is listed twice"),
+            ("kv260", "HPM0_FPD", "GP0", "no such port"),
+            ("kv260", "HP1_FPD", "HP0_FPD", "listed twice"),
+            ("kv260", "0xa000_0000", "0xa800_0000", "0xa0000000 to 0xafffffff"),
+            ("kv260", "mhz = 250", "mhz = 400", "clock.mhz"),
+            ("kv260", "[clock]", '[labels]\nbus = "a { b"\n[clock]', "labels.bus"),
+            ("pynq-z2", "data_bits = 64", "data_bits = 128", "32, 64 bits, not 128"),
+            ("pynq-z2", "address_bits = 32", "address_bits = 40", "memory.address_bits"),
+            ("u50", "HBM[0:31]", "HBM[0:32]", "memory.default_bank"),
+            ("u50", '_1"', '_1 $(x)"', "board.platform"),
+        ):
+            self.refused(phrase, COPY, self.own_board(like, (old, new)))
+
+    def test_a_board_as_windows_saves_it_gives_the_same_package(self):
+        self.package(COPY, "zcu104")
+        text = (BUILD / "share/fabricl/bsp/zcu104/board.toml").read_text().replace("_AXI_", "_axi_")
+        mine = self.write("mine.toml", "\ufeff" + text.replace("zynqmp", "ZynqMP").replace("\n", "\r\n"))
+        expected = {name: (self.out / name).read_text() for name in ("tcl/design.tcl", "overlay.dts")}
+        self.package(COPY, mine)
+        self.assertEqual({name: (self.out / name).read_text() for name in expected}, expected)

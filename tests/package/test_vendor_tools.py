@@ -1,0 +1,190 @@
+"""The Makefile and the Tcl, run by make and tclsh against mocks of the vendor's tools."""
+
+import os
+from pathlib import Path
+
+from support import AWKWARD, COPY, HERE, RIG, Scratch, need
+
+
+class Tools(Scratch):
+    def setUp(self):
+        super().setUp()
+        need("make", "tclsh", "dtc")
+        self.tools = self.root / "tools"
+        self.tools.mkdir()
+        (self.tools / "vivado").symlink_to(HERE / "mocks/vivado")
+        for name in ("bootgen", "v++", "xclbinutil"):
+            (self.tools / name).symlink_to(HERE / "mocks/vitis.py")
+
+    def make(self, *arguments, **options):
+        (self.out / "build/mock.log").unlink(missing_ok=True)
+        path = f"{self.tools}:{os.environ['PATH']}"
+        return self.call("make", "-C", self.out, *arguments, PATH=path, LC_ALL="C.UTF-8", **options)
+
+    def notes(self, kind):
+        log = self.out / "build/mock.log"
+        lines = [line.split("\t") for line in log.read_text().splitlines()] if log.exists() else []
+        return [tuple(line[1:]) for line in lines if line[0] == kind]
+
+    def settings(self, cell):
+        return {
+            note[1].removeprefix("CONFIG."): note[2:] for note in self.notes("property") if note[0] == cell
+        }
+
+    def assert_vivado_got_a_whole_design(self, top):
+        properties = self.notes("property")
+        sources = [note[0] for note in properties if note[1:] == ("file_type", "SystemVerilog")]
+        includes = [f"-I{folder}" for folder in self.settings("current_fileset")["include_dirs"]]
+        self.call("verilator", "--lint-only", "-Wno-lint", "--top-module", top, *includes, *sources)
+
+
+class Soc(Tools):
+    def test_make_turns_a_kria_package_into_a_firmware_folder_and_installs_it(self):
+        self.out = self.root / "package"
+        self.package(RIG, "kv260")
+        self.make("JOBS=7")
+        self.assert_vivado_got_a_whole_design("fabricl_top")
+        self.assertEqual(set(self.notes("part")), {("xck26-sfvc784-2LV-c",)})
+        self.assertEqual(self.settings("current_project")["board_part"], ("xilinx.com:kv260_som:part0:1.10",))
+        self.assertEqual(self.notes("jobs"), [("7",)])
+        processor = self.settings("ps")
+        self.assertEqual(processor["PSU__CRL_APB__PL0_REF_CTRL__FREQMHZ"], ("250",))
+        self.assertEqual(processor["PSU__CRL_APB__PL1_REF_CTRL__FREQMHZ"], ("62.5",))
+        self.assertIn(("ps/pl_clk1", "fabric/ap_clk_2"), self.notes("net"))
+        # The identity block and five units: eight windows of 64 KiB.
+        self.assertIn(
+            ("ps/Data", "fabric/s_axi_control/reg0", "0xa0000000", "0x80000"), self.notes("address")
+        )
+        segments = [note[1] for note in self.notes("address") if note[0] == "fabric/m_axi_0"]
+        self.assertEqual(segments, ["ps/SAXIGP2/HP0_DDR_LOW", "ps/SAXIGP2/HP0_DDR_HIGH"])
+
+        self.call("make", "-C", self.out / "target", "install", f"DESTDIR={self.root}/the board")
+        board = self.root / "the board"
+        self.assertEqual(
+            {str(path.relative_to(board)) for path in board.rglob("*") if path.is_file()},
+            {f"lib/firmware/xilinx/rig/{name}" for name in ("rig.bit.bin", "rig.dtbo", "shell.json")}
+            | {"etc/udev/rules.d/99-fabricl.rules", "etc/modprobe.d/fabricl-uio.conf"},
+        )
+        self.assertEqual((board / "lib/firmware/xilinx/rig/rig.bit.bin").read_text(), "zynqmp bitstream")
+
+    def test_a_zynq_7000_gets_its_ports_through_bridges(self):
+        self.package(RIG, "pynq-z2")
+        self.make()
+        for net in (("fabric/m_axi_0", "to_s_axi_hp0/S00_AXI"), ("to_s_axi_hp0/M00_AXI", "ps/S_AXI_HP0")):
+            self.assertIn(net, self.notes("net"))
+        self.assertIn(("fabric/m_axi_0", "ps/S_AXI_HP0/HP0_DDR_LOWOCM"), self.notes("address"))
+        self.assertEqual(self.settings("ps")["PCW_FPGA0_PERIPHERAL_FREQMHZ"], ("100",))
+        self.assertEqual((self.out / "target/firmware/rig/rig.bit.bin").read_text(), "zynq bitstream")
+
+    def test_each_interrupt_reaches_the_input_that_its_number_stands_for(self):
+        lines = "[89, 90, 91, 92, 93, 94, 95, 96, 104, 105, 106, 107, 108, 109, 110, 111]"
+        self.package(self.device((COPY, "count = 3")), self.own_board("zcu104", (lines, "[91, 104, 111]")))
+        self.make("project")
+        nets = {to: source for source, to in self.notes("net")}
+        self.assertEqual(nets["to_pl_ps_irq0/In2"], "fabric/irq_91")
+        self.assertEqual(nets["to_pl_ps_irq1/In0"], "fabric/irq_104")
+        self.assertEqual(nets["to_pl_ps_irq1/In7"], "fabric/irq_111")
+        self.assertEqual(nets["to_pl_ps_irq0/In0"], "to_pl_ps_irq0_spare/dout")
+
+    def test_more_widths_than_ports_share_a_bridge_and_a_polled_design_has_no_interrupt_pin(self):
+        board = self.own_board(
+            "zcu104", ('"S_AXI_HP0_FPD", "S_AXI_HP1_FPD", "S_AXI_HP3_FPD", "S_AXI_HP2', '"S_AXI_HPC0')
+        )
+        self.package(self.device(COPY, (COPY, "parameters.DATA_WIDTH = 64")), board, "--poll", "dma_copy")
+        self.make("project")
+        self.assertIn(("fabric/m_axi_1", "to_s_axi_hpc0_fpd/S01_AXI"), self.notes("net"))
+        self.assertEqual(self.settings("ps")["PSU__USE__IRQ0"], ("0",))
+
+    def test_vivado_runs_again_only_when_the_design_or_its_constraints_change(self):
+        device = self.device(COPY)
+        self.package(device, "zcu104")
+        self.make()
+        self.package(device, "zcu104", "--memory", "8", "--group", "video")
+        self.make()
+        self.assertEqual(self.notes("run"), [])
+        self.write(self.out / "constraints/mine.xdc", "")
+        self.make()
+        self.assertIn(("constraints/mine.xdc",), self.notes("file"))
+        self.package(self.device((COPY, "parameters.DATA_WIDTH = 64")), "zcu104")
+        self.make()
+        self.assertEqual(len(self.notes("run")), 1)
+
+    def test_a_failed_run_and_missed_timing_leave_no_bitstream(self):
+        self.package(COPY, "zcu104")
+        for results, phrase in (
+            ("PROGRESS 40%", "did not finish"),
+            ("STATS.WNS -0.2", "lower --clock"),
+            ("STATS.WHS -0.01", "misses hold timing"),
+        ):
+            self.assertIn(phrase, self.make(status=2, MOCK_RESULTS=results))
+            self.assertEqual(list(self.out.rglob("dma_copy.bit*")), [])
+        self.assertIn(
+            "on a machine with Vivado", self.call("make", "-C", self.out / "target", "install", status=2)
+        )
+
+    def test_missing_board_files_are_named(self):
+        self.package(COPY, self.own_board("zcu104", ("xilinx.com:zcu104", "acme.com:other")))
+        self.assertIn("no board files for acme.com:other:part0", self.make(status=2))
+
+    def test_a_users_text_reaches_vivado_as_text(self):
+        manifest = self.own_lookup()
+        name = AWKWARD.replace("$(error x) ${y}", "$") + ".v"
+        (manifest.parent / "lookup.v").rename(manifest.parent / name)
+        self.edit(manifest, '"lookup.v"', f'"{name}"')
+        value = AWKWARD + '"\\'
+        board = self.own_board(
+            "zcu104", ("[clock]", f"[processor]\nMINE = '''{value}'''\nCOUNT = 3\n[clock]")
+        )
+        self.package(self.device(manifest, more=f'[device]\nname = "{AWKWARD}"'), board)
+        self.make()
+        self.assertIn(name, [Path(note[0]).name for note in self.notes("file")])
+        self.assertEqual((self.settings("ps")["MINE"], self.settings("ps")["COUNT"]), ((value,), ("3",)))
+        self.assertTrue((self.out / "target/firmware/a_b_exit_error_x_y/a_b_exit_error_x_y.dtbo").exists())
+
+
+class Alveo(Tools):
+    def test_make_packages_each_kernel_and_links_them_with_their_banks_and_streams(self):
+        device = self.own_rig()
+        self.edit(
+            device,
+            f'{RIG.parent}/../../builder/lookup/kernel.toml"\nparameters = {{ STEP = 5 }}',
+            f'{COPY}"\nrole = "copy"',
+        )
+        self.package(device, "u50", "--bank", "dma_copy=hbm[4:7]", "--bank", "dma_copy_2.M_AXI_gmem=HBM[9]")
+        self.make()
+        self.assertEqual([note[1] for note in self.notes("run")], ["dma_copy", "head", "stage", "tail"])
+        self.assertEqual(
+            (self.out / "link.cfg").read_text().splitlines()[1:],
+            [
+                "kernel_frequency=0:250|1:63",
+                "",
+                "[connectivity]",
+                *("nk=dma_copy:3", "nk=head:1", "nk=stage:1", "nk=tail:1"),
+                "sp=dma_copy_1.m_axi_gmem:HBM[4:7]",
+                "sp=dma_copy_2.m_axi_gmem:HBM[9]",
+                "sp=head_1.m_axi_gmem:HBM[0:31]",
+                "sp=tail_1.m_axi_gmem:HBM[0:31]",
+                "sp=dma_copy_3.m_axi_gmem:HBM[4:7]",
+                "stream_connect=head_1.b:stage_1.in:16",
+                "stream_connect=stage_1.out:tail_1.a:16",
+            ],
+        )
+        platform, metadata = (self.out / "target/rig.xclbin").read_text().split("\n", 1)
+        self.assertEqual(platform, "xilinx_u50_gen3x16_xdma_5_202210_1")
+
+    def test_a_kernel_reaches_vivado_whole_and_without_our_models_of_its_macros(self):
+        self.out = self.root / "package"
+        manifest = self.write(
+            "kernel.toml", COPY.read_text().replace("../../hw/rtl/kernels/dma_copy/", "").split("[model]")[0]
+        )
+        rtl = (COPY.parents[2] / "hw/rtl/kernels/dma_copy/dma_copy.sv").read_text()
+        self.write("only_vivado.vh", "// synthesis translate_off\n// synthesis translate_on\n")
+        self.write("dma_copy.sv", '`ifdef SYNTHESIS\n`include "only_vivado.vh"\n`endif\n' + rtl)
+        self.package(manifest, "u50")
+        self.make("xo")
+        self.assert_vivado_got_a_whole_design("fabricl_unit_dma_copy")
+        self.assertIn("translate_off", (self.out / "rtl/kernels/dma_copy/only_vivado.vh").read_text())
+
+        self.edit(self.root / "dma_copy.sv", "endmodule", "xpm_fifo_sync u_fifo ();\nendmodule")
+        self.package(manifest, "u50")
+        self.assertEqual(list(self.out.glob("rtl/**/*xpm*")), [])

@@ -1,0 +1,9 @@
+find_package(pugixml REQUIRED)
+
+fabricl_layer(packager
+  SOURCES board.cpp folder.cpp kernel_xml.cpp overlay.cpp packager.cpp plan.cpp rtl_files.cpp scripts.cpp
+          target.cpp top_level.cpp unit_top.cpp verilog.cpp
+  USES fabricl_builder
+  PRIVATE pugixml::pugixml)
+# It writes a few pages of text.
+target_compile_options(fabricl_packager PRIVATE $<$<CONFIG:Release>:-O0>)

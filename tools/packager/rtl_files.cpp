@@ -1,0 +1,257 @@
+// Copies the units' RTL into the package. The files go as they were written, with their comments, attributes
+// and `ifdefs, and not as Verilator preprocessed them. Our models of vendors' modules stay behind.
+#include <algorithm>
+
+#include "builder/files.hpp"
+#include "builder/words.hpp"
+#include "packager/writers.hpp"
+#include "support/error.hpp"
+#include "support/text.hpp"
+
+namespace fabricl::packager {
+namespace {
+
+namespace fs = std::filesystem;
+using builder::Paths;
+using builder::Words;
+
+constexpr const char* kOwnFolder = "rtl/fabricl/";
+constexpr const char* kGeneratedFolder = "rtl/generated/";
+
+bool lies_in(const fs::path& file, const fs::path& folder) {
+  const fs::path relative = file.lexically_relative(folder);
+  return !relative.empty() && *relative.begin() != "..";
+}
+
+void add_once(Words& list, const std::string& item) {
+  if (std::ranges::count(list, item) == 0) list.push_back(item);
+}
+
+bool has_ending(const fs::path& file, std::string_view endings) {
+  const Words all = split(endings, ' ');
+  return std::ranges::count(all, lower_case(file.extension().string())) > 0;
+}
+
+// One of FabriCL's folders of RTL, a package first.
+void add_own(const std::string& name, Variant& lists, Files& files) {
+  std::set<std::pair<bool, fs::path>> sorted;
+  for (const fs::path& file : fs::directory_iterator(builder::installed("share/fabricl/rtl/" + name)))
+    sorted.emplace(!file.stem().string().ends_with("_pkg"), file);
+  for (const auto& [is_module, file] : sorted) {
+    const std::string place = kOwnFolder + name + '/' + file.filename().string();
+    files[place] = builder::read_text(file);
+    const bool is_source = file.extension() == ".sv";
+    add_once(is_source ? lists.sources : lists.headers, place);
+    if (!is_source) add_once(lists.include_folders, kOwnFolder + name);
+  }
+}
+
+// The names in its `include directives, whatever `ifdef they are under.
+Words included_by(const std::string& text) {
+  constexpr std::string_view kDirective = "`include";
+  Words names;
+  for (size_t at = text.find(kDirective); at != std::string::npos; at = text.find(kDirective, at + 1)) {
+    const size_t open = text.find_first_not_of(" \t", at + kDirective.size());
+    if (open == std::string::npos || text[open] != '"') continue;
+    names.push_back(text.substr(open + 1, text.find_first_of("\"\n", open + 1) - open - 1));
+  }
+  return names;
+}
+
+// A unit's own files, where they lie now.
+struct Originals {
+  builder::Sources::List sources;
+  Paths headers;
+};
+
+Originals find_originals(const builder::Inspection& found) {
+  const fs::path models = builder::installed("share/fabricl/rtl/vendor");
+  const bool uses_shell = found.top.kernel->rtl.uses_shell || !found.wrapper.empty();
+  const auto is_own = [&](const fs::path& file) {
+    return lies_in(file, models) ||
+           (uses_shell && (lies_in(file, builder::installed("share/fabricl/rtl/common")) ||
+                           lies_in(file, builder::installed("share/fabricl/rtl/shell"))));
+  };
+  Originals originals;
+  for (const auto* list : {&found.sources.files, &found.sources.vendor_cores}) {
+    for (const fs::path& file : *list) {
+      if (!is_own(file)) originals.sources.push_back(file);
+    }
+  }
+  // Headers, library files, and vendor cores that lie beside the sources.
+  Paths others;
+  for (const auto& [name, file] : found.design.names) {
+    if (!is_own(file) && fs::is_regular_file(file)) others.insert(file.lexically_normal());
+  }
+  builder::Sources::List unread = originals.sources;
+  unread.insert(unread.end(), others.begin(), others.end());
+  while (!unread.empty()) {
+    const fs::path file = unread.back();
+    unread.pop_back();
+    builder::Sources::List folders = found.sources.include_folders;
+    folders.push_back(file.parent_path());
+    for (const std::string& name : included_by(builder::read_text(file))) {
+      const auto holds = [&](const fs::path& folder) {
+        std::error_code unreadable;
+        return fs::is_regular_file(folder / name, unreadable);
+      };
+      const auto folder = std::ranges::find_if(folders, holds);
+      if (folder == folders.end() || is_own(*folder / name)) continue;
+      const fs::path header = (*folder / name).lexically_normal();
+      if (originals.headers.insert(header).second) unread.push_back(header);
+    }
+  }
+  for (const fs::path& file : others) {
+    if (has_ending(file, ".vh .svh .h .inc")) originals.headers.insert(file);
+    if (!originals.headers.contains(file)) builder::add_once(originals.sources, file);
+  }
+  for (const fs::path& file : originals.sources) originals.headers.erase(file);
+  return originals;
+}
+
+// Vivado's IP packager drops a project's defines, and kernels that share a project may differ in theirs.
+std::string with_defines(const std::string& text, const builder::Sources& sources) {
+  std::string before;
+  std::string after;
+  for (const auto& [name, value] : sources.defines) {
+    before += fmt::format("`define {} {}\n", name, value);
+    after += fmt::format("\n`undef {}", name);
+  }
+  return before + text + after + (after.empty() ? "" : "\n");
+}
+
+void add_originals(Variant& variant, Files& files) {
+  const builder::Inspection& found = variant.found;
+  const Originals originals = find_originals(found);
+  Paths all = originals.headers;
+  all.insert(originals.sources.begin(), originals.sources.end());
+  for (const auto& [name, file] : found.data_files) all.insert(file.lexically_normal());
+  Paths include_folders;
+  Paths folders;
+  for (const fs::path& file : all) {
+    folders.insert(file.parent_path());
+    for (const fs::path& folder : found.sources.include_folders) {
+      if (originals.headers.contains(file) && lies_in(file, folder)) include_folders.insert(folder);
+    }
+  }
+  folders.insert(include_folders.begin(), include_folders.end());
+
+  const fs::path root = common_folder(folders);
+  const auto place_of = [&](const fs::path& path) {
+    const fs::path folder = fs::path("rtl/kernels") / variant.kernel().name;
+    return (path == root ? folder : folder / path.lexically_normal().lexically_relative(root)).string();
+  };
+  for (const fs::path& file : all) files[place_of(file)] = builder::read_text(file);
+  for (const fs::path& file : originals.sources) {
+    std::string& text = files[place_of(file)];
+    if (!has_ending(file, ".xci .vhd .vhdl")) text = with_defines(text, found.sources);
+    variant.sources.push_back(place_of(file));
+  }
+  for (const fs::path& file : originals.headers) variant.headers.push_back(place_of(file));
+  for (const auto& [name, file] : found.data_files) variant.data_files.push_back(place_of(file));
+  for (const fs::path& folder : found.sources.include_folders) {
+    if (include_folders.contains(folder)) variant.include_folders.push_back(place_of(folder));
+  }
+}
+
+// The words of each module, package and interface that a unit's own files declare.
+std::map<std::string, std::string> declarations_in(const std::string& design) {
+  std::string code;
+  for (const std::string& line : split(design, '\n')) {
+    if (!line.starts_with("`line")) code += line + '\n';
+  }
+  std::map<std::string, std::string> declarations;
+  std::string_view keyword;
+  std::string_view name;
+  builder::for_each_word(code, [&](std::string_view word) {
+    if (keyword.empty()) {
+      if (word == "module" || word == "package" || word == "interface") keyword = word;
+    } else if (name.empty()) {
+      if (word != "automatic" && word != "static") name = word;
+    } else if (word.starts_with("end") && word.substr(3) == keyword) {
+      std::string text(name.data(), word.data());
+      std::erase_if(text, [](char c) { return c == ' ' || c == '\t' || c == '\n'; });
+      declarations[std::string(name)] = text;
+      keyword = name = {};
+    }
+  });
+  return declarations;
+}
+
+// A Vivado project has one space of names.
+void check_names(const Plan& plan, const Files& files) {
+  std::map<std::string, std::pair<const Variant*, std::string>> owners;
+  const auto claim = [&](const Variant& variant, const std::string& thing, const std::string& content) {
+    const auto& [owner, first] = owners.try_emplace(thing, &variant, content).first->second;
+    if (first == content || &owner->kernel() == &variant.kernel()) return;
+    throw Error("{} and {} each have a {}, and the two differ. On {} they share one design, so rename one.",
+                owner->kernel().name, variant.kernel().name, thing, plan.board.name);
+  };
+  for (const Variant& variant : plan.variants) {
+    for (const auto& [name, text] : declarations_in(variant.found.design.text))
+      claim(variant, "module " + name, text);
+    for (const auto* list : {&variant.headers, &variant.data_files}) {
+      for (const std::string& place : *list)
+        claim(variant, "file " + fs::path(place).filename().string(), files.at(place));
+    }
+  }
+}
+
+}  // namespace
+
+fs::path common_folder(const Paths& paths) {
+  fs::path root = *paths.begin();
+  for (const fs::path& path : paths) {
+    while (!lies_in(path, root) && root.has_relative_path()) root = root.parent_path();
+  }
+  return root;
+}
+
+void add_unit_rtl(Plan& plan, Files& files) {
+  for (Variant& variant : plan.variants) {
+    const builder::Inspection& found = variant.found;
+    const std::string name = fmt::format("{}_{}", variant.number == 1 ? "" : std::to_string(variant.number),
+                                         variant.kernel().name);
+    const auto add_generated = [&](const std::string& module, const std::string& text) {
+      variant.sources.push_back(kGeneratedFolder + module + ".sv");
+      files[variant.sources.back()] = text;
+    };
+    if (variant.kernel().rtl.uses_shell || !found.wrapper.empty()) {
+      for (const char* folder : {"common", "shell"}) add_own(folder, variant, files);
+    }
+    std::string inner = found.top.kernel->rtl.top.text;
+    if (!found.wrapper.empty()) {
+      // A wrapper holds its core's parameters, so each variant needs its own.
+      const std::string old_line = "\nmodule " + inner;
+      inner = "fabricl_wrapper" + name;
+      std::string text = found.wrapper;
+      add_generated(inner, text.replace(text.find(old_line), old_line.size(), "\nmodule " + inner));
+    }
+    variant.top = write_unit_top(found, inner, "fabricl_unit" + name);
+    add_generated(variant.top.module, variant.top.text);
+    add_originals(variant, files);
+  }
+}
+
+Variant add_project_rtl(const Plan& plan, Files& files) {
+  check_names(plan, files);
+  Variant project;
+  for (const char* folder : {"common", "board"}) add_own(folder, project, files);
+  project.sources.push_back(fmt::format("{}{}.sv", kGeneratedFolder, kTopModule));
+  files[project.sources.back()] = write_top_level(plan);
+
+  std::set<std::string_view> seen;
+  for (const std::string& place : project.sources) seen.insert(files.at(place));
+  for (const Variant& variant : plan.variants) {
+    // Kernels may share a file, and each has its own copy.
+    for (const std::string& place : variant.sources) {
+      if (seen.insert(files.at(place)).second) project.sources.push_back(place);
+    }
+    for (const auto list : {&Variant::headers, &Variant::data_files, &Variant::include_folders}) {
+      for (const std::string& place : variant.*list) add_once(project.*list, place);
+    }
+  }
+  return project;
+}
+
+}  // namespace fabricl::packager

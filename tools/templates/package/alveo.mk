@@ -1,0 +1,29 @@
+# Builds this package's xclbin into target/, which then goes to the card's host.
+include design.mk
+
+VIVADO ?= vivado
+VPP ?= v++
+VPP_FLAGS ?=
+
+OBJECTS := $(KERNELS:%=build/%.xo)
+
+.PHONY: all xo clean
+.DELETE_ON_ERROR:
+
+all: target/$(NAME).xclbin
+xo: $(OBJECTS)
+
+build/%.xo: kernels/%/kernel.xml $(wildcard tcl/*.tcl)
+	mkdir -p build
+	$(VIVADO) -mode batch -nojournal -log build/$*.log -source tcl/package_xo.tcl -tclargs $*
+	touch -c $@
+
+build/$(NAME).xclbin: $(OBJECTS) link.cfg design.mk
+	$(VPP) --link --target hw --platform $(PLATFORM) --config link.cfg --temp_dir build/link \
+	  --log_dir build/logs --report_dir build/reports $(VPP_FLAGS) --output $@ $(OBJECTS)
+
+target/$(NAME).xclbin: build/$(NAME).xclbin
+	cp $< $@
+
+clean:
+	rm -rf build .Xil .ipcache target/$(NAME).xclbin
