@@ -26,6 +26,7 @@ if(PROJECT_IS_TOP_LEVEL)
   include(cmake/FabriCLPackage.cmake)
 endif()
 fabricl_add_device(fabricl_sim_device MANIFESTS builtin-kernels/device.toml OUTPUT "${FABRICL_DEVICES_DIR}/sim")
+fabricl_add_device(fabricl_riscv_device MANIFESTS runtime/backends/riscv/device.toml OUTPUT "${FABRICL_DEVICES_DIR}/riscv")
 
 if(FABRICL_TESTS)
   enable_testing()

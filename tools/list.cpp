@@ -23,7 +23,7 @@ std::string json_array(const List& list, const Convert& convert) {
 }
 
 std::string json_of(const manifest::Argument& argument) {
-  constexpr std::array kKinds{"scalar", "buffer", "image", "sampler", "stream"};
+  constexpr std::array kKinds{"scalar", "buffer", "image", "sampler", "stream", "local"};
   constexpr std::array kAccesses{"read", "write", "read_write", "any"};
   std::string text = fmt::format(R"({{"name": {}, "type": {}, "kind": "{}")", json_string(argument.name),
                                  json_string(argument.type.declaration()),

@@ -368,7 +368,8 @@ class Run final : public Command {
     for (const client::Device& device : client::Device::all()) {
       const std::vector<std::string>& kernels = device.info().kernels;
       if (std::ranges::count(kernels, request_.kernel) > 0) return run_on(device);
-      known.push_back(fmt::format("{} has {}", device.info().entry, join(kernels, ", ")));
+      known.push_back(
+          fmt::format("{} has {}", device.info().entry, kernels.empty() ? "none" : join(kernels, ", ")));
     }
     throw UsageError("no device has a kernel '{}'; {}", request_.kernel, join(known, "; "));
   }

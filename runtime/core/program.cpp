@@ -35,7 +35,10 @@ std::shared_ptr<const Contents> Contents::load(const Device& device, std::span<c
   auto contents = std::make_shared<Contents>();
   contents->executable = device.hal().load(binary);
   contents->binary.assign(binary.begin(), binary.end());
-  contents->kernels = device.runnable(contents->executable->kernels());
+  const std::span<const hal::KernelInfo> all = contents->executable->kernels();
+  contents->kernels = device.runnable(all);
+  if (contents->kernels.empty() && !all.empty() && all[0].manifest->code)
+    throw Error("this sub-device of '{}' has no processor, so it cannot run OpenCL C", device.info().name);
   return contents;
 }
 
