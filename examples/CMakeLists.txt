@@ -13,3 +13,12 @@ target_link_libraries(receiver PRIVATE example_wav)
 
 add_executable(spectrogram spectrogram/spectrogram.cpp)
 target_link_libraries(spectrogram PRIVATE example_wav PNG::PNG)
+
+# These build OpenCL C.
+foreach(source IN ITEMS textbook/vector_add textbook/reduction textbook/matrix_product textbook/image_filter
+                        peak_search/peak_search)
+  cmake_path(GET source FILENAME name)
+  add_executable(${name} ${source}.cpp)
+  target_include_directories(${name} PRIVATE .)
+  target_link_libraries(${name} PRIVATE OpenCL::OpenCL)
+endforeach()

@@ -1,4 +1,4 @@
-// What the receiver and the spectrogram share: finding a device, launching kernels, and reporting errors.
+// What the examples share: finding a device, launching kernels, and reporting errors.
 #pragma once
 
 #define CL_HPP_TARGET_OPENCL_VERSION 120
@@ -12,6 +12,33 @@
 #include <stdexcept>
 #include <string>
 #include <vector>
+
+// Of every platform.
+inline std::vector<cl::Device> all_devices() {
+  cl_uint count = 0;
+  std::vector<cl::Platform> platforms;
+  if (clGetPlatformIDs(0, nullptr, &count) == CL_SUCCESS) cl::Platform::get(&platforms);
+  std::vector<cl::Device> all;
+  for (const cl::Platform& platform : platforms) {
+    std::vector<cl::Device> devices;
+    platform.getDevices(CL_DEVICE_TYPE_ALL, &devices);
+    all.insert(all.end(), devices.begin(), devices.end());
+  }
+  return all;
+}
+
+inline bool has_built_in(const cl::Device& device, const std::string& kernel) {
+  return (";" + device.getInfo<CL_DEVICE_BUILT_IN_KERNELS>() + ";").find(";" + kernel + ";") !=
+         std::string::npos;
+}
+
+template <class... Arguments>
+cl::Kernel kernel_with(const cl::Program& program, const char* name, const Arguments&... arguments) {
+  cl::Kernel kernel(program, name);
+  cl_uint index = 0;
+  (kernel.setArg(index++, arguments), ...);
+  return kernel;
+}
 
 // The first device that has some built-in kernels. They are hardware, so there is nothing to compile.
 class Accelerator {
@@ -29,10 +56,7 @@ class Accelerator {
   template <class... Arguments>
   void launch(const cl::CommandQueue& queue, const char* name, const cl::NDRange& global,
               const Arguments&... arguments) const {
-    cl::Kernel kernel(program_, name);
-    cl_uint index = 0;
-    (kernel.setArg(index++, arguments), ...);
-    queue.enqueueNDRangeKernel(kernel, cl::NullRange, global);
+    queue.enqueueNDRangeKernel(kernel_with(program_, name, arguments...), cl::NullRange, global);
   }
 
  private:
@@ -43,19 +67,9 @@ class Accelerator {
   }
 
   static cl::Device find(const std::vector<std::string>& kernels) {
-    cl_uint count = 0;
-    std::vector<cl::Platform> platforms;
-    if (clGetPlatformIDs(0, nullptr, &count) == CL_SUCCESS) cl::Platform::get(&platforms);
-    for (const cl::Platform& platform : platforms) {
-      std::vector<cl::Device> devices;
-      platform.getDevices(CL_DEVICE_TYPE_ALL, &devices);
-      for (const cl::Device& device : devices) {
-        const std::string offered = ";" + device.getInfo<CL_DEVICE_BUILT_IN_KERNELS>() + ";";
-        const auto lacks = [&](const std::string& name) {
-          return offered.find(";" + name + ";") == offered.npos;
-        };
-        if (std::ranges::none_of(kernels, lacks)) return device;
-      }
+    for (const cl::Device& device : all_devices()) {
+      if (std::ranges::all_of(kernels, [&](const std::string& name) { return has_built_in(device, name); }))
+        return device;
     }
     throw std::runtime_error("no OpenCL device has " + joined(kernels) + ". Run this under: fabricl exec --");
   }
