@@ -87,3 +87,9 @@ SHUFFLES(int, uint) SHUFFLES(uint, uint) SHUFFLES(long, ulong) SHUFFLES(ulong, u
   BUILTIN type ctz(type x) { return popcount((type)(~(ulong)x & ((ulong)x - 1))); } \
   EACH_WIDTH(TRAILING_VECTOR, type)
 EACH_INTEGER(TRAILING)
+
+// libclc has this only as a macro, in a header that programs do not see.
+#define MAD_HI(n, a, first, b, rest, type) \
+  BUILTIN type##n mad_hi(type##n x, type##n y, type##n z) { return mul_hi(x, y) + z; }
+#define MADS_HI(type) MAD_HI(, , , , , type) EACH_WIDTH(MAD_HI, type)
+EACH_INTEGER(MADS_HI)
