@@ -1,5 +1,6 @@
 """The Makefile and the Tcl, run by make and tclsh against mocks of the vendor's tools."""
 
+import json
 import os
 from pathlib import Path
 
@@ -171,6 +172,12 @@ class Alveo(Tools):
         )
         platform, metadata = (self.out / "target/rig.xclbin").read_text().split("\n", 1)
         self.assertEqual(platform, "xilinx_u50_gen3x16_xdma_5_202210_1")
+        self.assertTrue(metadata.startswith('{"fabricl_format":1'))
+        copies = json.loads(metadata)["kernels"]["dma_copy"]
+        self.assertEqual((copies["manifest"], copies["copy_units"]), (COPY.read_text(), 1))
+
+        self.make("clean")
+        self.assertIn("wrote no file", self.make("XCLBINUTIL=true", status=2))
 
     def test_a_kernel_reaches_vivado_whole_and_without_our_models_of_its_macros(self):
         self.out = self.root / "package"

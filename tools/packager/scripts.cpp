@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "builder/files.hpp"
+#include "builder/xclbin_file.hpp"
 #include "packager/writers.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
@@ -276,6 +277,7 @@ void add_scripts(const Plan& plan, const Variant* project, Files& files) {
     variables += fmt::format("KERNELS := {}\nPLATFORM := {}\n", join(kernels, " "), board.platform);
     add_template("alveo.mk", "Makefile", files);
     add_template("tcl/package_xo.tcl", "tcl/package_xo.tcl", files);
+    files["manifests.json"] = builder::make_xclbin_metadata(plan.device);
     files["link.cfg"] = link_configuration(plan);
   }
   files["tcl/design.tcl"] = settings.text();

@@ -4,6 +4,7 @@ include design.mk
 VIVADO ?= vivado
 VPP ?= v++
 VPP_FLAGS ?=
+XCLBINUTIL ?= xclbinutil
 
 OBJECTS := $(KERNELS:%=build/%.xo)
 
@@ -22,8 +23,11 @@ build/$(NAME).xclbin: $(OBJECTS) link.cfg design.mk
 	$(VPP) --link --target hw --platform $(PLATFORM) --config link.cfg --temp_dir build/link \
 	  --log_dir build/logs --report_dir build/reports $(VPP_FLAGS) --output $@ $(OBJECTS)
 
-target/$(NAME).xclbin: build/$(NAME).xclbin
-	cp $< $@
+# Debian's xclbinutil does nothing, and still reports success.
+target/$(NAME).xclbin: build/$(NAME).xclbin manifests.json
+	rm -f $@
+	$(XCLBINUTIL) --input $< --add-section USER_METADATA:RAW:manifests.json --output $@
+	@test -s $@ || { echo "$(XCLBINUTIL) wrote no file. Set XCLBINUTIL to the one in Vitis's bin folder." >&2; false; }
 
 clean:
 	rm -rf build .Xil .ipcache target/$(NAME).xclbin
