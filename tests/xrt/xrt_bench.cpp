@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <array>
+#include <ctime>
 #include <functional>
 #include <sstream>
 
@@ -26,13 +27,16 @@ constexpr int kRounds = 7;
 constexpr int kLaunches = 10'000;
 constexpr int kPipelineDepth = 100;
 
-// Prints the microseconds for each launch when every one is waited for, and when a hundred are.
+// Prints the microseconds for each launch, on the clock and of all threads' CPU time: when every one is
+// waited for, and when a hundred are.
 void measure(const std::function<void(int)>& launch_and_wait) {
   launch_and_wait(kPipelineDepth);
   for (const int depth : {1, kPipelineDepth}) {
     const uint64_t start = now_ns();
+    const std::clock_t cpu = std::clock();
     for (int done = 0; done < kLaunches; done += depth) launch_and_wait(depth);
-    fmt::print("{}\n", static_cast<double>(now_ns() - start) / 1e3 / kLaunches);
+    fmt::print("{} {}\n", static_cast<double>(now_ns() - start) / 1e3 / kLaunches,
+               static_cast<double>(std::clock() - cpu) * 1e6 / CLOCKS_PER_SEC / kLaunches);
   }
 }
 
@@ -75,11 +79,11 @@ void natively(const fs::path& xclbin) {
 struct Contender {
   const char* name;
   std::string library;  // For the OpenCL loader.
-  std::array<std::vector<double>, 2> costs;
+  std::array<std::vector<double>, 4> costs;
 
-  double median(size_t pattern) {
-    std::ranges::sort(costs[pattern]);
-    return costs[pattern][costs[pattern].size() / 2];
+  double median(size_t column) {
+    std::ranges::sort(costs[column]);
+    return costs[column][costs[column].size() / 2];
   }
 };
 
@@ -110,10 +114,12 @@ void compare() {
       }
     }
   }
-  fmt::print("{:<16}{:>14}{:>8}{:>15}{:>8}\n", "", "blocking, us", "ratio", "pipelined, us", "ratio");
+  fmt::print("{:<16}{:>16}{:>16}{:>16}{:>16}\n", "us (ratio)", "blocking", "its CPU", "pipelined", "its CPU");
   for (Contender& one : all) {
-    fmt::print("{:<16}{:>14.2f}{:>8.2f}{:>15.2f}{:>8.2f}\n", one.name, one.median(0),
-               one.median(0) / all[0].median(0), one.median(1), one.median(1) / all[0].median(1));
+    fmt::print("{:<16}", one.name);
+    for (size_t column = 0; column < one.costs.size(); ++column)
+      fmt::print("{:>9.2f} ({:.2f})", one.median(column), one.median(column) / all[0].median(column));
+    fmt::print("\n");
   }
 }
 
