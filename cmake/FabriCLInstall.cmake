@@ -16,24 +16,27 @@ endfunction()
 fabricl_share(runtime/include include)
 fabricl_share(bsp share/fabricl/bsp)
 fabricl_share(hw/rtl/board share/fabricl/rtl/board)
-fabricl_share(hw/rtl/common share/fabricl/rtl/common)
-fabricl_share(hw/rtl/riscv share/fabricl/rtl/riscv)
-fabricl_share(hw/rtl/shell share/fabricl/rtl/shell)
-fabricl_share(hw/rtl/vendor share/fabricl/rtl/vendor)
-fabricl_share(hw/sim/module share/fabricl/module)
-fabricl_share(tools/templates share/fabricl/templates)
 
-# Verilator's runtime takes twice as long to compile as a small model, so it comes ready-made.
-file(GLOB module_support CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/hw/sim/module/*")
-add_custom_command(
-  OUTPUT runtime.stamp
-  COMMAND "${CMAKE_COMMAND}" -E rm -rf "${FABRICL_DEVICES_DIR}/runtime"
-  COMMAND fabricl build --runtime -o "${FABRICL_DEVICES_DIR}/runtime"
-  COMMAND "${CMAKE_COMMAND}" -E touch runtime.stamp
-  DEPENDS fabricl_builder ${module_support}
-  COMMENT "Compiling Verilator's runtime"
-  VERBATIM)
-add_custom_target(fabricl_verilator_runtime ALL DEPENDS runtime.stamp)
+if(NOT FABRICL_BOARD_ONLY)
+  fabricl_share(hw/rtl/common share/fabricl/rtl/common)
+  fabricl_share(hw/rtl/riscv share/fabricl/rtl/riscv)
+  fabricl_share(hw/rtl/shell share/fabricl/rtl/shell)
+  fabricl_share(hw/rtl/vendor share/fabricl/rtl/vendor)
+  fabricl_share(hw/sim/module share/fabricl/module)
+  fabricl_share(tools/templates share/fabricl/templates)
+
+  # Verilator's runtime takes twice as long to compile as a small model, so it comes ready-made.
+  file(GLOB module_support CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/hw/sim/module/*")
+  add_custom_command(
+    OUTPUT runtime.stamp
+    COMMAND "${CMAKE_COMMAND}" -E rm -rf "${FABRICL_DEVICES_DIR}/runtime"
+    COMMAND fabricl build --runtime -o "${FABRICL_DEVICES_DIR}/runtime"
+    COMMAND "${CMAKE_COMMAND}" -E touch runtime.stamp
+    DEPENDS fabricl_builder ${module_support}
+    COMMENT "Compiling Verilator's runtime"
+    VERBATIM)
+  add_custom_target(fabricl_verilator_runtime ALL DEPENDS runtime.stamp)
+endif()
 
 install(TARGETS fabricl_icd LIBRARY DESTINATION lib)
 install(TARGETS fabricl EXPORT FabriCL RUNTIME DESTINATION bin)

@@ -17,6 +17,11 @@ add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-con
                     -Wnon-virtual-dtor -Woverloaded-virtual -Wno-missing-field-initializers
                     -ffunction-sections -fdata-sections)
 add_link_options(LINKER:--gc-sections)
+if(CMAKE_SIZEOF_VOID_P EQUAL 4)
+  # Files and DMA memory lie past 2 GiB there too. The notes concern code from before GCC 7.
+  add_compile_definitions(_FILE_OFFSET_BITS=64)
+  add_compile_options(-Wno-psabi)
+endif()
 if(FABRICL_WERROR)
   add_compile_options(-Werror)
 endif()

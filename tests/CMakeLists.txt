@@ -5,11 +5,11 @@ include(GoogleTest)
 # Labels: `slow` tests run only in scripts/check-full. `uninstrumented` tests load the library into a
 # program that was built without sanitizers, so the sanitizer presets leave them out.
 
-# fabricl_test(NAME SOURCES ... [USES ...] [DEPENDS ...] [LABEL label] [ENVIRONMENT VAR=value ...])
+# fabricl_test(NAME SOURCES ... [USES ...] [DEPENDS ...] [LABEL label] [FILTER filter] [ENVIRONMENT VAR=value ...])
 #
 # A GoogleTest program. Each case is a CTest test of its own, and sees the FabriCL platform alone.
 function(fabricl_test name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "LABEL" "SOURCES;USES;DEPENDS;ENVIRONMENT")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "LABEL;FILTER" "SOURCES;USES;DEPENDS;ENVIRONMENT")
   add_executable(${name} ${arg_SOURCES})
   target_link_libraries(${name} PRIVATE ${arg_USES} GTest::gmock GTest::gtest_main)
   # Optimising test code costs more time than it saves.
@@ -25,19 +25,23 @@ function(fabricl_test name)
   if(arg_LABEL)
     list(APPEND properties LABELS ${arg_LABEL})
   endif()
-  gtest_discover_tests(${name} DISCOVERY_TIMEOUT 120 NO_PRETTY_VALUES PROPERTIES ${properties})
+  gtest_discover_tests(${name} DISCOVERY_TIMEOUT 120 NO_PRETTY_VALUES TEST_FILTER "${arg_FILTER}"
+                       PROPERTIES ${properties})
 endfunction()
 
 add_subdirectory(support)
+add_subdirectory(unit)
+add_subdirectory(api)
+if(FABRICL_BOARD_ONLY)
+  return()
+endif()
 add_subdirectory(kernels)
 add_subdirectory(gallery)
 add_subdirectory(rtl)
 add_subdirectory(hal)
-add_subdirectory(unit)
 add_subdirectory(sim)
 add_subdirectory(riscv_core)
 add_subdirectory(bench)
-add_subdirectory(api)
 add_subdirectory(uio)
 add_subdirectory(vendor_models)
 add_subdirectory(vitis)

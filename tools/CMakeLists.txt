@@ -6,13 +6,19 @@ add_subdirectory(client)
 add_subdirectory(journal)
 add_subdirectory(verification)
 add_subdirectory(builder)
-add_subdirectory(compiler)
-add_subdirectory(importer)
-add_subdirectory(packager)
 
 add_executable(fabricl
-  bench.cpp build.cpp exec.cpp import.cpp list.cpp main.cpp new.cpp package.cpp run.cpp verify.cpp)
+  bench.cpp exec.cpp list.cpp main.cpp run.cpp verify.cpp)
 target_sources(fabricl PRIVATE completion.cpp manual.cpp)
-target_compile_definitions(fabricl PRIVATE FABRICL_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(fabricl PRIVATE
+  FABRICL_VERSION="${PROJECT_VERSION}" FABRICL_BOARD_ONLY=$<BOOL:${FABRICL_BOARD_ONLY}>)
 target_link_libraries(fabricl PRIVATE
-  fabricl_builder fabricl_cases fabricl_client fabricl_common fabricl_importer fabricl_journal fabricl_packager fabricl_verification)
+  fabricl_builder fabricl_cases fabricl_client fabricl_common fabricl_journal fabricl_verification)
+
+if(NOT FABRICL_BOARD_ONLY)
+  add_subdirectory(compiler)
+  add_subdirectory(importer)
+  add_subdirectory(packager)
+  target_sources(fabricl PRIVATE build.cpp import.cpp new.cpp package.cpp)
+  target_link_libraries(fabricl PRIVATE fabricl_importer fabricl_packager)
+endif()

@@ -21,18 +21,20 @@ std::unique_ptr<Command> make_completion(std::span<const Subcommand> subcommands
 
 int main(int argc, char** argv) {
   using namespace fabricl::tools;
-  static const std::vector<Subcommand> subcommands{
-      {"list", "Shows the devices, their kernels, and each kernel's arguments.", make_list},
-      {"run", "Launches one kernel on numbers and files.", make_run},
-      {"exec", "Runs any OpenCL program on this platform.", make_exec},
-      {"import", "Writes a manifest from a vendor's description.", make_import},
-      {"verify", "Runs kernels' test cases under varied bus timing.", make_verify},
-      {"bench", "Measures the selected devices.", make_bench},
-      {"new", "Writes a working kernel to start from.", make_new},
-      {"build", "Builds a simulated device from kernel manifests or a device.toml.", make_build},
-      {"package", "Writes what a board build needs.", make_package},
-      {"manual", "Prints the man page.", [] { return make_manual(subcommands); }},
-      {"completion", "Prints the completion script for Bash.", [] { return make_completion(subcommands); }},
+  static const std::vector<Subcommand> subcommands {
+    {"list", "Shows the devices, their kernels, and each kernel's arguments.", make_list},
+        {"run", "Launches one kernel on numbers and files.", make_run},
+        {"exec", "Runs any OpenCL program on this platform.", make_exec},
+        {"verify", "Runs kernels' test cases under varied bus timing.", make_verify},
+        {"bench", "Measures the selected devices.", make_bench},
+#if !FABRICL_BOARD_ONLY
+        {"new", "Writes a working kernel to start from.", make_new},
+        {"import", "Writes a manifest from a vendor's description.", make_import},
+        {"build", "Builds a simulated device from kernel manifests or a device.toml.", make_build},
+        {"package", "Writes what a board build needs.", make_package},
+#endif
+        {"manual", "Prints the man page.", [] { return make_manual(subcommands); }},
+        {"completion", "Prints the completion script for Bash.", [] { return make_completion(subcommands); }},
   };
   return run_command_line(subcommands, FABRICL_VERSION, argc, argv);
 }

@@ -215,7 +215,11 @@ class Verify final : public Command {
       // The builder has its own cache, so a folder that is made anew costs only copies.
       folder = fs::absolute(build_dir_.empty() ? scratch.path() / "device" : build_dir_);
       try {
+#if FABRICL_BOARD_ONLY
+        throw Error("this FabriCL has no simulator; name the device to run on with --devices");
+#else
         builder::build_device(project.device, folder, {.coverage = wants_coverage_, .jobs = plan_.jobs});
+#endif
       } catch (const Error& error) {
         return record({project.path, "build", Status::Broken, error.what()});
       }

@@ -34,7 +34,7 @@ const char* fabricl_reference_model_v1(const fabricl_launch* launch) {
 
   std::vector<int32_t> sums;
   for (int64_t y = 0; y < height; ++y) {
-    sums.assign(in.width * in.channels, (1 << shift) >> 1);
+    sums.assign(static_cast<size_t>(in.width * in.channels), (1 << shift) >> 1);
     for (int64_t j = 0; j < size; ++j) {
       const int64_t wanted = y + j - size / 2, nearest = std::clamp<int64_t>(wanted, 0, height - 1);
       if (nearest != wanted && !replicate) continue;

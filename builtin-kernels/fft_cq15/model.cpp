@@ -47,7 +47,7 @@ const char* fabricl_reference_model_v1(const fabricl_launch* launch) {
   auto* out = static_cast<q15::Pair*>(launch->arguments[1].data);
   const bool inverse = *static_cast<const uint32_t*>(launch->arguments[2].data) != 0;
   const int shift = *static_cast<const int32_t*>(launch->arguments[3].data);
-  const size_t size = launch->global[0];
+  const auto size = static_cast<size_t>(launch->global[0]);
   const int bits = std::countr_zero(size);
 
   // Exchanging real and imaginary parts before and after a transform makes it the inverse.

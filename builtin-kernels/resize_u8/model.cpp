@@ -27,9 +27,10 @@ std::vector<std::array<Tap, 2>> taps_along(uint64_t from, uint64_t to, const fab
   const bool linear = sampler.filter == kLinear;
   const uint64_t half_step = ((from << 31) + to - 1) / to;
 
-  std::vector<std::array<Tap, 2>> taps(to);
-  for (uint64_t i = 0; i < to; ++i) {
-    const int64_t position = static_cast<int64_t>((2 * i + 1) * half_step) - (linear ? int64_t{1} << 31 : 0);
+  std::vector<std::array<Tap, 2>> taps(static_cast<size_t>(to));
+  for (size_t i = 0; i < taps.size(); ++i) {
+    const int64_t position =
+        static_cast<int64_t>((2 * uint64_t{i} + 1) * half_step) - (linear ? int64_t{1} << 31 : 0);
     const uint64_t fraction = linear ? static_cast<uint32_t>(position) >> (32 - kFractionBits) : 0;
     taps[i] = {tap(position >> 32, kOne - fraction), tap((position >> 32) + 1, fraction)};
   }
@@ -44,7 +45,7 @@ const char* fabricl_reference_model_v1(const fabricl_launch* launch) {
   const auto across = taps_along(in.width, out.width, launch->arguments[2]);
   const auto down = taps_along(in.height, out.height, launch->arguments[2]);
 
-  for (uint64_t y = 0; y < out.height; ++y) {
+  for (size_t y = 0; y < down.size(); ++y) {
     uint8_t* result = static_cast<uint8_t*>(out.data) + y * out.row_pitch;
     for (const auto& columns : across) {
       for (uint32_t channel = 0; channel < in.channels; ++channel) {

@@ -13,13 +13,16 @@ function(fabricl_backend_module name source layer)
 endfunction()
 
 add_subdirectory(model)
-add_subdirectory(riscv)
-add_subdirectory(sim)
+if(NOT FABRICL_BOARD_ONLY)
+  add_subdirectory(riscv)
+  add_subdirectory(sim)
+endif()
 add_subdirectory(uio)
 add_subdirectory(xrt)
 
 fabricl_layer(backends
   SOURCES open.cpp
   USES fabricl_hal
-  PRIVATE fabricl_backend_model fabricl_backend_sim fabricl_backend_uio)
-target_compile_definitions(fabricl_backends PRIVATE FABRICL_VERSION="${PROJECT_VERSION}")
+  PRIVATE fabricl_backend_model $<TARGET_NAME_IF_EXISTS:fabricl_backend_sim> fabricl_backend_uio)
+target_compile_definitions(fabricl_backends PRIVATE
+  FABRICL_VERSION="${PROJECT_VERSION}" FABRICL_BOARD_ONLY=$<BOOL:${FABRICL_BOARD_ONLY}>)

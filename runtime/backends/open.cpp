@@ -6,11 +6,14 @@
 #include "hal/module.hpp"
 #include "manifest/toml_table.hpp"
 #include "model/model_device.hpp"
-#include "sim/sim_device.hpp"
 #include "support/error.hpp"
 #include "support/shared_object.hpp"
 #include "support/text.hpp"
 #include "uio/uio_device.hpp"
+
+#if !FABRICL_BOARD_ONLY
+#include "sim/sim_device.hpp"
+#endif
 
 namespace fabricl::backends {
 namespace {
@@ -24,11 +27,10 @@ struct Backend {
 };
 
 constexpr auto kBackends = std::to_array<Backend>({
-    {"sim", "DIR", true, open_sim},
-    {"riscv", "DIR", true, open_sim},
-    {"model", "DIR", true, open_model},
-    {"uio", "FILE.toml", false, open_uio},
-    {"xrt", "FILE.xclbin"},
+#if !FABRICL_BOARD_ONLY
+  {"sim", "DIR", true, open_sim}, {"riscv", "DIR", true, open_sim},
+#endif
+      {"model", "DIR", true, open_model}, {"uio", "FILE.toml", false, open_uio}, {"xrt", "FILE.xclbin"},
 });
 
 hal::Devices open_module(const std::filesystem::path& file, const std::string& argument,

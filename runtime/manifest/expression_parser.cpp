@@ -209,7 +209,7 @@ class Parser {
     }
     const int64_t index = argument_index(owner);
     std::span<const Word> properties;
-    switch (arguments_[index].type.kind) {
+    switch (arguments_[static_cast<size_t>(index)].type.kind) {
       case ArgKind::Scalar: fail(fmt::format("'{}' is a scalar, and has no properties", owner));
       case ArgKind::Stream: fail(fmt::format("'{}' is a stream, and has no properties", owner));
       case ArgKind::Local: fail(fmt::format("'{}' is local memory, and has no properties", owner));
@@ -228,7 +228,7 @@ class Parser {
       if (found != names.end()) return add({Op::Constant, codes.first + (found - names.begin())});
     }
     const int64_t index = argument_index(name);
-    const Type& type = arguments_[index].type;
+    const Type& type = arguments_[static_cast<size_t>(index)].type;
     if (!type.is_integer()) fail(fmt::format("'{}' is not an integer, but {}", name, type.name));
     return add({type.number == NumberKind::Signed ? Op::Signed : Op::Unsigned, index, {}, std::string(name)});
   }

@@ -1,30 +1,33 @@
-find_package(benchmark REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
 set(rig "${CMAKE_CURRENT_BINARY_DIR}/rig")
 set(twin "${CMAKE_CURRENT_BINARY_DIR}/twin")
 fabricl_model_device(fabricl_test_rig rig/device.toml "${rig}")
-fabricl_add_device(fabricl_test_twin MANIFESTS twin/device.toml OUTPUT "${twin}")
-# Its units are the library's, so it finds their modules in the cache.
-add_dependencies(fabricl_test_twin fabricl_sim_device)
+
+# The devices are in the order of Slot, in fixture.hpp.
+if(FABRICL_BOARD_ONLY)
+  # Models take the simulated devices' places, and the tests that need RTL are left out.
+  set(devices "model,model,model:${rig},model:${rig},model")
+  set(particular FILTER "-*/sim:Simulated*:*WithNoSettingTheDeviceIsSim*")
+else()
+  fabricl_add_device(fabricl_test_twin MANIFESTS twin/device.toml OUTPUT "${twin}")
+  # Its units are the library's, so it finds their modules in the cache.
+  add_dependencies(fabricl_test_twin fabricl_sim_device)
+  set(devices "model,sim,model:${rig},model:${rig},sim:${twin}")
+  set(particular DEPENDS fabricl_sim_device fabricl_test_twin)
+endif()
 
 add_library(api_fixture OBJECT fixture.cpp)
 target_link_libraries(api_fixture PUBLIC fabricl_test_support GTest::gmock)
 
-# In the order of Slot, in fixture.hpp.
-set(devices "model,sim,model:${rig},model:${rig},sim:${twin}")
 set(common
   USES api_fixture fabricl_test_support nlohmann_json::nlohmann_json
-  DEPENDS fabricl_icd fabricl_model_library fabricl_sim_device fabricl_test_rig fabricl_test_twin
+  DEPENDS fabricl_icd fabricl_model_library fabricl_test_rig
+  ${particular}
   ENVIRONMENT "FABRICL_DEVICES=${devices}")
 fabricl_test(api_test ${common}
   SOURCES buffer_test.cpp commands.cpp devices_test.cpp entry_point_test.cpp event_test.cpp failure_test.cpp
           graph_test.cpp image_test.cpp kernel_test.cpp lifetime_test.cpp platform_test.cpp process_test.cpp)
-# The tests that move data, again behind a cache that shows each missing sync.
-add_test(NAME Incoherent.ApiMemoryTests COMMAND api_test
-  "--gtest_filter=Buffers.*/sim:Launches.*/sim:DeviceMemory.*/sim:RandomGraphs.*:SharedContext.*:SimulatedUnits.*")
-set_tests_properties(Incoherent.ApiMemoryTests PROPERTIES ENVIRONMENT
-  "OCL_ICD_VENDORS=${FABRICL_VENDORS_DIR};FABRICL_DEVICES=${devices};FABRICL_INCOHERENT=1")
 # The sanitizers have an operator new of their own.
 if(NOT FABRICL_SANITIZE)
   fabricl_test(host_memory_test ${common} SOURCES host_memory_test.cpp)
@@ -35,6 +38,17 @@ add_test(NAME Library.ExportsOnlyWhatTheLoaderNeeds
 set_tests_properties(Library.ExportsOnlyWhatTheLoaderNeeds PROPERTIES
   PASS_REGULAR_EXPRESSION "^clGetExtensionFunctionAddress\nclGetPlatformInfo\nclIcdGetPlatformIDsKHR\n$")
 
+if(FABRICL_BOARD_ONLY)
+  return()
+endif()
+
+# The tests that move data, again behind a cache that shows each missing sync.
+add_test(NAME Incoherent.ApiMemoryTests COMMAND api_test
+  "--gtest_filter=Buffers.*/sim:Launches.*/sim:DeviceMemory.*/sim:RandomGraphs.*:SharedContext.*:SimulatedUnits.*")
+set_tests_properties(Incoherent.ApiMemoryTests PROPERTIES ENVIRONMENT
+  "OCL_ICD_VENDORS=${FABRICL_VENDORS_DIR};FABRICL_DEVICES=${devices};FABRICL_INCOHERENT=1")
+
+find_package(benchmark REQUIRED)
 add_executable(queue_bench queue_bench.cpp)
 target_link_libraries(queue_bench PRIVATE fabricl_test_support benchmark::benchmark)
 target_compile_definitions(queue_bench PRIVATE FABRICL_VENDORS_DIR="${FABRICL_VENDORS_DIR}")

@@ -1,10 +1,15 @@
+if(FABRICL_BOARD_ONLY)
+  fabricl_layer(builder SOURCES describe.cpp USES fabricl_common fabricl_manifest)
+  return()
+endif()
+
 find_package(nlohmann_json REQUIRED)
 find_package(pugixml REQUIRED)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 
 fabricl_layer(builder
-  SOURCES agreement.cpp builder.cpp cache.cpp compile.cpp data_files.cpp depfile.cpp device_folder.cpp
-          file_list.cpp files.cpp firmware.cpp float_core.cpp glue.cpp messages.cpp module.cpp ports.cpp
+  SOURCES agreement.cpp builder.cpp cache.cpp compile.cpp data_files.cpp depfile.cpp describe.cpp
+          device_folder.cpp file_list.cpp files.cpp firmware.cpp float_core.cpp glue.cpp messages.cpp module.cpp ports.cpp
           preprocess.cpp reference_model.cpp sources.cpp timeless.cpp vendor_models.cpp verilator.cpp words.cpp
           workshop.cpp wrapper.cpp xclbin_file.cpp
   USES fabricl_common fabricl_manifest

@@ -9,7 +9,6 @@
 #include "builder/reference_model.hpp"
 #include "builder/workshop.hpp"
 #include "driver/rules.hpp"
-#include "manifest/processor.hpp"
 #include "support/error.hpp"
 
 namespace fabricl::builder {
@@ -33,34 +32,6 @@ std::map<std::string, const manifest::Kernel*> kernels_of(const manifest::Device
 }
 
 }  // namespace
-
-manifest::Device describe_device(const std::vector<fs::path>& manifests) {
-  manifest::Device device;
-  for (const fs::path& file : manifests) {
-    if (manifest::describes_device(file)) {
-      if (manifests.size() == 1) return manifest::load_device(file);
-      throw Error("{} describes a whole device, so give it alone, or add the other kernels to it",
-                  file.string());
-    }
-    const auto kernel = std::make_shared<const manifest::Kernel>(manifest::load_kernel(file));
-    const auto is_same = [&](const auto& other) { return other->file == kernel->file; };
-    if (!kernel->firmware) {
-      device.units.push_back({kernel});
-    } else if (std::ranges::none_of(device.firmware, is_same)) {
-      device.firmware.push_back(kernel);
-    }
-  }
-  if (!device.firmware.empty()) {
-    device.type = manifest::DeviceType::Accelerator;
-    device.units.push_back(
-        {std::make_shared<manifest::Kernel>(manifest::load_kernel(manifest::processor_manifest())),
-         manifest::Role::Processor});
-  }
-  if (device.units.size() > manifest::Device::kMaxUnits) {
-    throw Error("a device holds at most {} units, not {}", manifest::Device::kMaxUnits, device.units.size());
-  }
-  return device;
-}
 
 Paths build_device(const manifest::Device& device, const fs::path& folder, const Options& options) {
   if (std::ranges::any_of(device.units, [](const auto& unit) { return !unit.module.empty(); })) {
