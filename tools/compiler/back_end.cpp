@@ -85,6 +85,25 @@ void check_definitions(Job& job, LLVMModuleRef module) {
   if (!is_complete) throw Reported();
 }
 
+// C can cast `const` away, and many inputs lack it, so only the code tells which buffers are never written.
+// The runtime need not move those between devices again, and a fault leaves them whole.
+void find_inputs(Llvm& llvm, LLVMModuleRef module, std::vector<binary::Kernel>& kernels) {
+  const Module copy(LLVMCloneModule(module));
+  for (Value function : functions_of(copy.get())) {
+    if (LLVMGetLinkage(function) == LLVMLinkOnceODRLinkage) LLVMSetLinkage(function, LLVMInternalLinkage);
+  }
+  llvm.run_passes(copy.get(), "function(sroa),cgscc(function-attrs)");
+  for (binary::Kernel& kernel : kernels) {
+    Value function = LLVMGetNamedFunction(copy.get(), ("user." + kernel.name).c_str());
+    for (unsigned index = 0; index < kernel.arguments.size(); ++index) {
+      manifest::Type& type = kernel.arguments[index].type;
+      if (type.kind != manifest::ArgKind::Buffer) continue;
+      if (find_attribute(function, "readonly", index + 1) || find_attribute(function, "readnone", index + 1))
+        type.access = manifest::Access::Read;
+    }
+  }
+}
+
 void optimize(Llvm& llvm, LLVMModuleRef module) {
   for (Value function : functions_of(module)) {
     if (LLVMIsDeclaration(function)) continue;
@@ -169,6 +188,7 @@ binary::Program make_program(Job& job, Llvm& llvm, LLVMModuleRef module) {
   std::vector<binary::Kernel> kernels = add_entries(module);
   llvm.link(module, llvm.open_lazily(job.home / "builtins.bc"));
   check_definitions(job, module);
+  find_inputs(llvm, module, kernels);
 
   optimize(llvm, module);
   bypass_cache_for_volatile(module);
