@@ -26,13 +26,24 @@ Value query(const Object& object, cl_uint name) {
   return value;
 }
 
-cl::NDRange range_of(const manifest::Size3& size) {
+cl::NDRange range_of(const manifest::Size3& size, size_t dimensions) {
   const auto axis = [&](size_t index) {
     if (!std::in_range<size_t>(size[index]))
       throw Error("{} is more than this host's size_t holds", size[index]);
     return static_cast<size_t>(size[index]);
   };
+  if (dimensions == 1) return {axis(0)};
+  if (dimensions == 2) return {axis(0), axis(1)};
   return {axis(0), axis(1), axis(2)};
+}
+
+// OpenCL C can ask for this number. An axis that the kernel lacks stays in, for the runtime to refuse.
+size_t dimensions_of(const manifest::Kernel& kernel, const manifest::Invocation& range) {
+  size_t count = 3;
+  while (count > std::max(kernel.dimensions, 1U) && range.global[count - 1] == 1 &&
+         range.offset[count - 1] == 0)
+    --count;
+  return count;
 }
 
 }  // namespace
@@ -166,9 +177,11 @@ Timing Device::launch(const manifest::Kernel& kernel, data::Inputs& inputs) cons
       }
     }
 
+    const size_t dimensions = dimensions_of(kernel, inputs.invocation);
     const Timing timing = connection_->time([&](cl::Event* event) {
-      queue.enqueueNDRangeKernel(handle, range_of(inputs.invocation.offset),
-                                 range_of(inputs.invocation.global), cl::NullRange, nullptr, event);
+      queue.enqueueNDRangeKernel(handle, range_of(inputs.invocation.offset, dimensions),
+                                 range_of(inputs.invocation.global, dimensions), cl::NullRange, nullptr,
+                                 event);
     });
 
     for (size_t i = 0; i < kernel.arguments.size(); ++i) {

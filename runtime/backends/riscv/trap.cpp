@@ -63,6 +63,11 @@ std::string describe_deed(const hal::Launch& launch, const AddressMap& map, cons
     case Cause::StackOverflow:
       return fmt::format("overflowed its stack of {} bytes. OpenCL C has no recursion",
                          launch.kernel->code.value().private_bytes);
+    case Cause::NoExclusiveAccess:
+      return fmt::format(
+          "used an atomic on {}, but the memory takes no AXI4 exclusive accesses. Connect the unit to a port "
+          "that does",
+          where());
     default: return fmt::format("stopped with cause {}", static_cast<uint32_t>(report.cause));
   }
 }

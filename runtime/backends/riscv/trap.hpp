@@ -24,6 +24,8 @@ struct Report {
     MisalignedLoad,
     MisalignedStore,
     StackOverflow,
+    BusError,  // The driver fails such a launch itself.
+    NoExclusiveAccess,
   };
 
   Cause cause;

@@ -1,0 +1,165 @@
+// The back end without the core's checks before it, as a distant client could reach it.
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <thread>
+
+#include "binary/compiler.hpp"
+#include "hal/blocking.hpp"
+#include "hal_kit.hpp"
+#include "support/error.hpp"
+
+namespace fabricl::test {
+namespace {
+
+using testing::AllOf;
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+constexpr size_t kManyBuffers = 77;
+
+std::string source() {
+  std::string many = "kernel void many(global int* out";
+  std::string sum = "*out";
+  for (size_t i = 1; i < kManyBuffers; ++i) {
+    many += ", global int* in" + std::to_string(i);
+    sum += " + *in" + std::to_string(i);
+  }
+  return "kernel void advance(global int* data, int by, local int* room) { *room = by; "
+         "data[get_global_id(0)] += *room; }\n"
+         "kernel void spin(global volatile int* flag) { while (*flag == 0) {} }\n" +
+         many + ") { *out = " + sum + "; }";
+}
+
+class RiscvBackend : public testing::Test {
+ protected:
+  explicit RiscvBackend(const Settings& settings = {}) : device(open_device("riscv", settings)) {
+    hal::BuildRequest request;
+    request.source = source();
+    const hal::BuildResult result = binary::build(request, FABRICL_DEVICES_DIR "/compiler");
+    if (result.binary.empty()) throw Error("{}", result.log);
+    code = device->load(result.binary);
+  }
+
+  hal::Launch launch_of(size_t kernel, const std::vector<hal::Allocation*>& buffers) const {
+    hal::Launch launch{code->kernels()[kernel].manifest.get()};
+    for (hal::Allocation* buffer : buffers) {
+      launch.invocation.values.emplace_back(manifest::BufferValue{buffer->size()});
+      launch.bindings.push_back({buffer, {0, buffer->size()}});
+    }
+    return launch;
+  }
+
+  // Adds 1 to each element.
+  hal::Launch step(hal::Allocation& data) const {
+    hal::Launch launch = launch_of(0, {&data});
+    launch.invocation.global[0] = data.size() / sizeof(int);
+    launch.invocation.values.emplace_back(manifest::ScalarValue{std::string("\1\0\0\0", 4)});
+    launch.invocation.values.emplace_back(manifest::LocalValue{4});
+    launch.bindings.resize(3);
+    return launch;
+  }
+
+  hal::UnitSet all_units() const { return code->kernels()[0].units; }
+  hal::Result run(const hal::Launch& launch) const { return hal::run_and_wait(*device, launch, all_units()); }
+
+  std::unique_ptr<hal::Device> device;
+  std::shared_ptr<const hal::Executable> code;
+};
+
+TEST_F(RiscvBackend, RefusesAMalformedLaunchAndRunsNothing) {
+  const Block data = buffer_of<int>(*device, {1, 2, 3, 4});
+  const auto fault_with = [&](const auto& change) {
+    hal::Launch launch = step(*data);
+    change(launch.invocation, launch.bindings);
+    return run(launch).fault;
+  };
+  EXPECT_THAT(fault_with([](auto& call, auto&) { call.local[0] = 0; }), HasSubstr("work-group size"));
+  EXPECT_THAT(fault_with([](auto& call, auto&) { call.local[0] = 3; }), HasSubstr("does not divide"));
+  EXPECT_THAT(fault_with([](auto& call, auto&) {
+                call.global = call.local = {1U << 22U, 1U << 21U, 1U << 21U};
+              }),
+              HasSubstr("work-group size"));
+  EXPECT_THAT(fault_with([](auto& call, auto&) { call.global[1] = 0; }), HasSubstr("empty"));
+  EXPECT_THAT(fault_with([](auto& call, auto&) { call.offset[0] = ~uint64_t{0}; }), HasSubstr("size_t"));
+  EXPECT_THAT(fault_with([](auto& call, auto&) { call.values[1] = manifest::ScalarValue{"12345"}; }),
+              HasSubstr("'by'"));
+  EXPECT_THAT(fault_with([](auto& call, auto&) { call.values[1] = manifest::LocalValue{4}; }),
+              HasSubstr("'by'"));
+  EXPECT_THAT(fault_with([](auto& call, auto&) { call.values[2] = manifest::LocalValue{~uint64_t{0}}; }),
+              HasSubstr("local memory"));
+  EXPECT_THAT(fault_with([](auto& call, auto&) { call.values.pop_back(); }), HasSubstr("3 arguments"));
+  EXPECT_THAT(fault_with([](auto&, auto& bindings) { bindings[0].range.begin = 4; }), HasSubstr("'data'"));
+  EXPECT_THAT(fault_with([](auto&, auto& bindings) { ++bindings[0].range.end; }), HasSubstr("'data'"));
+  EXPECT_THAT(hal::run_and_wait(*device, step(*data), {}).fault, HasSubstr("processor"));
+  EXPECT_THAT(values_of<int>(*data), ElementsAre(1, 2, 3, 4));
+}
+
+TEST_F(RiscvBackend, TakesAsManyBuffersAsAUnitHasRegionsFor) {
+  std::vector<Block> blocks;
+  std::vector<hal::Allocation*> buffers;
+  for (size_t i = 0; i < kManyBuffers; ++i)
+    buffers.push_back(blocks.emplace_back(buffer_of<int>(*device, {1})).get());
+  EXPECT_THAT(run(launch_of(2, buffers)).fault, HasSubstr("77 buffers and images, but a launch can have 76"));
+  buffers[1] = buffers[2];
+  EXPECT_EQ(run(launch_of(2, buffers)).fault, "");
+  EXPECT_THAT(values_of<int>(*blocks[0]), ElementsAre(77));
+}
+
+TEST_F(RiscvBackend, RefusesBuffersThatTogetherPassItsAddresses) {
+  std::vector<Block> blocks;
+  std::vector<hal::Allocation*> buffers;
+  for (size_t i = 0; i < 4; ++i)
+    buffers.push_back(blocks.emplace_back(device->allocate(device->info().max_allocation, 0)).get());
+  buffers.resize(kManyBuffers, buffers[0]);
+  EXPECT_THAT(run(launch_of(2, buffers)).fault, HasSubstr("give it sub-buffers"));
+}
+
+TEST_F(RiscvBackend, TakesWorkAndHelpFromManyThreadsAndWorksAfterARest) {
+  std::vector<Block> blocks;
+  for (size_t count = 1; count <= 4; ++count) blocks.push_back(buffer_of(*device, std::vector<int>(count)));
+  for (int round = 0; round < 2; ++round, device->rest()) {
+    std::vector<std::jthread> threads;
+    for (const Block& data : blocks) {
+      threads.emplace_back([&] {
+        for (int i = 0; i < 3; ++i) EXPECT_EQ(run(step(*data)).fault, "");
+      });
+    }
+  }
+  for (const Block& data : blocks) EXPECT_THAT(values_of<int>(*data), testing::Each(6));
+}
+
+TEST_F(RiscvBackend, LetsACompletionSubmitAndWaitForWorkOnTheSameUnits) {
+  const Block data = buffer_of<int>(*device, {1, 2, 3, 4});
+  Task first(step(*data));
+  first.units = all_units();
+  first.when_complete = [&] { run(step(*data)); };
+  EXPECT_EQ(first.run_on(*device).fault, "");
+  EXPECT_EQ(first.completions(), 1U);
+  EXPECT_THAT(values_of<int>(*data), ElementsAre(3, 4, 5, 6));
+}
+
+class RiscvBackendOnSlowMemory : public RiscvBackend {
+ protected:
+  RiscvBackendOnSlowMemory() : RiscvBackend({.stall_percent = 50, .seed = 7, .incoherent = true}) {}
+};
+
+TEST_F(RiscvBackendOnSlowMemory, WorksWithStallsAndWithoutCoherentCaches) {
+  const Block data = buffer_of(*device, std::vector<int>(40, 5));
+  EXPECT_EQ(run(step(*data)).fault, "");
+  EXPECT_THAT(values_of<int>(*data), testing::Each(6));
+}
+
+class RiscvBackendWithTimeout : public RiscvBackend {
+ protected:
+  RiscvBackendWithTimeout() : RiscvBackend({.timeout_seconds = 0.3}) {}
+};
+
+TEST_F(RiscvBackendWithTimeout, EndsAnEndlessLoopAndNamesTheUsersKernel) {
+  const Block flag = buffer_of<int>(*device, {0});
+  EXPECT_THAT(run(launch_of(1, {flag.get()})).fault,
+              AllOf(HasSubstr("kernel 'spin'"), HasSubstr("FABRICL_TIMEOUT")));
+}
+
+}  // namespace
+}  // namespace fabricl::test
