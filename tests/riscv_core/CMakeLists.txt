@@ -25,8 +25,8 @@ target_compile_definitions(fabricl_riscv_rig PUBLIC
   "CORE_DEVICE=\"$<TARGET_PROPERTY:riscv_core_device,FABRICL_DEVICE>\"")
 
 fabricl_test(riscv_core_test
-  SOURCES core_test.cpp sharing_test.cpp
-  USES fabricl_riscv_rig
+  SOURCES core_test.cpp monitor_test.cpp sharing_test.cpp
+  USES fabricl_riscv_rig fabricl_harness
   DEPENDS riscv_core_device)
 
 fabricl_test(riscv_core_sweep
@@ -37,6 +37,11 @@ fabricl_test(riscv_core_sweep
 target_compile_definitions(riscv_core_sweep PRIVATE
   "FABRICL_TOOL=\"$<TARGET_FILE:fabricl>\""
   "CORE_SOURCE=\"${PROJECT_SOURCE_DIR}/hw/rtl/riscv\"")
+
+add_executable(riscv_speed speed.cpp)
+target_link_libraries(riscv_speed PRIVATE fabricl_riscv_rig)
+set_target_properties(riscv_speed PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+add_dependencies(riscv_speed riscv_core_device fabricl_sim_device)
 
 add_test(NAME riscv_core.synthesis COMMAND "${PROJECT_SOURCE_DIR}/scripts/synth" riscv_unit)
 set_tests_properties(riscv_core.synthesis PROPERTIES LABELS slow)

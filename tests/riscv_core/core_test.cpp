@@ -5,6 +5,8 @@
 #include <iostream>
 #include <random>
 
+#include "driver/compute_unit.hpp"
+#include "harness/harness.hpp"
 #include "rig.hpp"
 
 namespace fabricl::test {
@@ -263,6 +265,35 @@ TEST_F(RiscvCore, LeavesAnEndlessLoopToTheTimeoutAndThenWorksAgain) {
   const auto device = open_cores({.timeout_seconds = 0.5});
   EXPECT_THAT(error_of([&] { run(*device, Firmware("1: j 1b")); }), HasSubstr("[rule timeout]"));
   EXPECT_EQ(run(*device, Firmware("end")).why(), Cause::Ended);
+}
+
+// The harness by itself has no reset line, as a board has none.
+TEST_F(RiscvCore, IsResetBySoftwareInTheMiddleOfItsBurstsAndForgetsItsDirtyLines) {
+  // Each store evicts the line of the other, and an atomic follows.
+  const Firmware endless(R"(
+    li s0, DATA; li s1, DATA + 0x8040; addi s2, s0, 128
+    1: sw s0, (s0); sw s1, (s1); amoadd.w zero, s0, (s2); j 1b)");
+  const Firmware brief("li s0, DATA; li t0, 5; sb t0, 3(s0); end");
+  const manifest::Unit unit = manifest::load_device(CORE_DEVICE "/device.toml").units.at(0);
+  const auto job_of = [](CoreLaunch& launch) {
+    return driver::make_job(std::get<hal::Launch>(launch.task().work));
+  };
+
+  // The driver first looks at its deadline after 4096 cycles. The seed decides what the unit is doing then.
+  for (uint64_t seed = 1; seed <= 30; ++seed) {
+    harness::Model model(harness::load_module(unit.module), seed, false, "");
+    driver::ComputeUnit driver(
+        "core", unit.kernel,
+        std::make_unique<harness::Harness>(model, *unit.kernel, harness::Options{{20, 5}, seed, 100}), 1e-9);
+    const Block large = device_->allocate(65536, 0);
+    CoreLaunch first(*device_, endless, {{large.get()}});
+    EXPECT_THAT(driver.run(job_of(first)).fault,
+                testing::AllOf(HasSubstr("[rule timeout]"), testing::Not(HasSubstr("out of service"))));
+    const Block small = device_->allocate(4, 0);
+    CoreLaunch second(*device_, brief, {{small.get()}});
+    EXPECT_EQ(driver.run(job_of(second)).fault, "");
+    EXPECT_THAT(values_of<uint8_t>(*small), ElementsAre(0, 0, 0, 5));
+  }
 }
 
 }  // namespace

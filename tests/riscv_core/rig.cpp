@@ -57,7 +57,8 @@ Bytes Firmware::run_under_qemu() const {
   return bytes_in(output);
 }
 
-Run::Run(hal::Device& device, const Firmware& firmware, std::vector<Region> regions, const Start& start)
+CoreLaunch::CoreLaunch(hal::Device& device, const Firmware& firmware, std::vector<Region> regions,
+                       const Start& start)
     : code_(buffer_of(device, firmware.code())), report_(device.allocate(sizeof(Report), 0)) {
   regions.insert(regions.begin(), {code_.get(), kCode, Region::kExecutable});
   std::vector<uint32_t> map;
@@ -77,7 +78,7 @@ Run::Run(hal::Device& device, const Firmware& firmware, std::vector<Region> regi
   task_->units = hal::UnitSet().set(start.unit);
 }
 
-Report Run::report() {
+Report CoreLaunch::report() {
   const hal::Result& result = task_->wait();
   if (result.failed()) throw Error("{}", result.fault);
   return values_of<Report>(*report_).front();
@@ -90,7 +91,7 @@ std::unique_ptr<hal::Device> open_cores(Settings settings, const std::filesystem
 
 Report run(hal::Device& device, const Firmware& firmware, const std::vector<Region>& regions,
            const Start& start) {
-  Run launch(device, firmware, regions, start);
+  CoreLaunch launch(device, firmware, regions, start);
   launch.task().submit_to(device);
   return launch.report();
 }
@@ -98,14 +99,14 @@ Report run(hal::Device& device, const Firmware& firmware, const std::vector<Regi
 std::vector<Report> run_on_all(hal::Device& device, const Firmware& firmware,
                                const std::vector<Region>& regions) {
   constexpr uint32_t kUnits = 4;
-  std::deque<Run> launches;
+  std::deque<CoreLaunch> launches;
   for (uint32_t unit = 0; unit < kUnits; ++unit)
     launches.emplace_back(device, firmware, regions, Start{.unit = unit, .units = kUnits});
-  for (Run& launch : launches) launch.task().submit_to(device);
-  for (Run& launch : launches) launch.task().wait();
+  for (CoreLaunch& launch : launches) launch.task().submit_to(device);
+  for (CoreLaunch& launch : launches) launch.task().wait();
   std::vector<Report> reports;
   reports.reserve(kUnits);
-  for (Run& launch : launches) reports.push_back(launch.report());
+  for (CoreLaunch& launch : launches) reports.push_back(launch.report());
   return reports;
 }
 

@@ -32,6 +32,8 @@ enum class Cause : uint8_t {
   MisalignedLoad,
   MisalignedStore,
   StackOverflow,
+  BusError,
+  NotExclusive,
 };
 
 struct Report {
@@ -76,9 +78,10 @@ struct Start {
 };
 
 // One launch on the unit `start.unit`. The program is the first region, before the given ones.
-class Run {
+class CoreLaunch {
  public:
-  Run(hal::Device& device, const Firmware& firmware, std::vector<Region> regions, const Start& start = {});
+  CoreLaunch(hal::Device& device, const Firmware& firmware, std::vector<Region> regions,
+             const Start& start = {});
 
   Task& task() { return *task_; }
   // Waits for it. Throws Error if the launch failed.

@@ -53,7 +53,7 @@ module fcl_rv_core (
   logic d_uses_rs1, d_uses_rs2, d_uses_immediate, d_jumps, x_jumped_q, x_holds, x_divided, m_moves_sp_q;
   logic [31:0] d_immediate, d_offset, d_file1, d_file2;
   logic [31:0] x_pc_q, x_a_q, x_b_q, x_data_q, x_sum, x_computed, x_quotient, x_result;
-  // The address that fetch did not go on at. It is also the result of jal, jalr, auipc and a FETCH.
+  // The address that fetch did not go on at. It is also the result of jal, jalr and auipc.
   logic [31:0] x_other_q;
   logic [31:0] m_result_q, m_product, m_csr, m_value;
 
@@ -138,11 +138,9 @@ module fcl_rv_core (
   );
 
   always_comb begin
-    case (x_kind_q)
-      fcl_rv_pkg::RELATIVE, fcl_rv_pkg::JALR, fcl_rv_pkg::FETCH: x_result = x_other_q;
-      fcl_rv_pkg::DIVIDE: x_result = x_quotient;
-      default: x_result = x_computed;
-    endcase
+    if (x_kind_q == fcl_rv_pkg::RELATIVE || x_kind_q == fcl_rv_pkg::JALR) x_result = x_other_q;
+    else if (x_kind_q == fcl_rv_pkg::DIVIDE) x_result = x_quotient;
+    else x_result = x_computed;
   end
 
   wire x_waits = x_kind_q == fcl_rv_pkg::DIVIDE && !x_divided;
@@ -207,8 +205,8 @@ module fcl_rv_core (
       m_kind_q <= x_waits ? fcl_rv_pkg::BUBBLE : x_kind_q;
       m_rd_q <= x_waits ? fcl_rv_pkg::NO_REGISTER : x_rd_q;
       m_moves_sp_q <= !x_waits && x_rd_q == SP && x_kind_q < fcl_rv_pkg::MULTIPLY;
-      m_result_q <= x_result;
-      // An instruction is a word.
+      // A FETCH reads the word at its pc.
+      m_result_q <= x_kind_q == fcl_rv_pkg::FETCH ? x_pc_q : x_result;
       m_funct3_q <= x_kind_q == fcl_rv_pkg::FETCH ? 3'd2 : x_funct3_q;
       variant_o <= x_variant_q;
       data_o <= x_data_q;
@@ -224,7 +222,7 @@ module fcl_rv_core (
         x_funct3_q <= d_funct3;
         x_variant_q <= d_variant;
         x_jumped_q <= d_jumps;
-        x_other_q <= present_i && (d_jumps || d_kind == fcl_rv_pkg::JALR) ? d_following : d_target;
+        x_other_q <= d_jumps || d_kind == fcl_rv_pkg::JALR ? d_following : d_target;
       end
     end
     if (start_i) begin

@@ -18,9 +18,8 @@ module fcl_rv_csrs (
     output logic [63:0] cycles_o,
     output logic [63:0] instructions_o
 );
-  wire [63:0] counter = choice_i[1] ? instructions_o : cycles_o;
-
-  assign value_o = choice_i[2] ? stack_limit_o : choice_i[0] ? counter[63:32] : counter[31:0];
+  assign value_o = choice_i[2] ? stack_limit_o :
+      choice_i[1] ? instructions_o[32*choice_i[0]+:32] : cycles_o[32*choice_i[0]+:32];
 
   always_ff @(posedge clk_i) begin
     if (start_i) begin

@@ -2,7 +2,7 @@
 //
 // Ports:      present_i     low if the cache lacks the instruction, which makes it a FETCH.
 //             immediate_o   replaces rs2 as the ALU's second operand if uses_immediate_o.
-//             offset_o      from the pc: of a jump, a branch or auipc, and 0 for a FETCH.
+//             offset_o      from the pc: of a jump, a branch or auipc.
 //             jumps_o       the guess: jal and backward branches are taken.
 //             variant_o     an atomic's funct5, or {the stack limit, instret, the high half} for a CSR.
 //             For a trap, the ALU's result is the detail of the report.
@@ -41,8 +41,7 @@ module fcl_rv_decoder (
 
   // Apart from the rest, because the next pc waits for it. Three bits tell the three opcodes apart.
   always_comb begin
-    if (!present_i) offset_o = '0;
-    else if (i[4]) offset_o = {i[31:12], 12'd0};
+    if (i[4]) offset_o = {i[31:12], 12'd0};
     else if (i[3]) offset_o = {{12{i[31]}}, i[19:12], i[20], i[30:21], 1'b0};
     else offset_o = {{20{i[31]}}, i[7], i[30:25], i[11:8], 1'b0};
   end

@@ -15,15 +15,16 @@ module fcl_rv_multiplier (
   logic signed [33:0] left_q, right_q;
   logic wants_high_q;
 
-  wire signed [16:0] a_high = {operation_i != 2'd3 && a_i[31], a_i[31:16]};
-  wire signed [16:0] b_high = {!operation_i[1] && b_i[31], b_i[31:16]};
+  function automatic logic signed [16:0] high_of(input logic [15:0] half, input logic is_signed);
+    high_of = {is_signed && half[15], half};
+  endfunction
 
   always_ff @(posedge clk_i) begin
     if (start_i) begin
       low_q <= a_i[15:0] * b_i[15:0];
-      left_q <= a_high * $signed({1'b0, b_i[15:0]});
-      right_q <= $signed({1'b0, a_i[15:0]}) * b_high;
-      high_q <= a_high * b_high;
+      left_q <= high_of(a_i[31:16], operation_i != 2'd3) * $signed({1'b0, b_i[15:0]});
+      right_q <= $signed({1'b0, a_i[15:0]}) * high_of(b_i[31:16], !operation_i[1]);
+      high_q <= high_of(a_i[31:16], operation_i != 2'd3) * high_of(b_i[31:16], !operation_i[1]);
       wants_high_q <= operation_i != '0;
     end
   end

@@ -23,10 +23,13 @@ module fcl_rv_registers (
   logic [5:0] next_q;  // The one to set. It rests at 32.
 
   wire setting = !next_q[5];
-  wire [31:0] first = next_q == 6'd10 ? a0_i : next_q == 6'd11 ? a1_i : next_q == 6'd12 ? a2_i : '0;
+
+  function automatic logic [31:0] first_value(input logic [4:0] number);
+    first_value = number == 5'd10 ? a0_i : number == 5'd11 ? a1_i : number == 5'd12 ? a2_i : '0;
+  endfunction
 
   always_ff @(posedge clk_i) begin
-    if (write_i || setting) values_q[setting?next_q[4:0] : rd_i] <= setting ? first : value_i;
+    if (write_i || setting) values_q[setting?next_q[4:0] : rd_i] <= setting ? first_value(next_q[4:0]) : value_i;
     if (start_i) next_q <= '0;
     else if (setting) next_q <= next_q + 6'd1;
   end
