@@ -5,6 +5,7 @@ target_include_directories(fabricl_headers INTERFACE "$<BUILD_INTERFACE:${CMAKE_
 add_subdirectory(support)
 add_subdirectory(manifest)
 add_subdirectory(hal)
+add_subdirectory(wire)
 add_subdirectory(binary)
 add_subdirectory(xclbin)
 add_subdirectory(driver)

@@ -3,7 +3,7 @@ fabricl_layer(api
           event.cpp image.cpp image_commands.cpp kernel.cpp kernel_commands.cpp memory.cpp platform.cpp
           process.cpp program.cpp queue.cpp region.cpp sampler.cpp xilinx.cpp
   USES fabricl_core
-  PRIVATE fabricl_backends fabricl_headers)
+  PRIVATE fabricl_backends fabricl_headers fabricl_wire)
 target_compile_definitions(fabricl_api PRIVATE
   FABRICL_VERSION="${PROJECT_VERSION}")
 

@@ -9,6 +9,7 @@
 #include "api/info.hpp"
 #include "api/limits.hpp"
 #include "manifest/work_group.hpp"
+#include "wire/kernel.hpp"
 
 namespace fabricl::api {
 namespace {
@@ -130,6 +131,7 @@ void get_kernel_info(cl_kernel handle, cl_kernel_info name, size_t size, void* v
     case CL_KERNEL_PROGRAM: return info.put<cl_program>(&kernel.program());
     case CL_KERNEL_ATTRIBUTES:
       return info.put_text(kernel.manifest().code ? kernel.manifest().code->attributes : "");
+    case CL_KERNEL_INTERFACE_FABRICL: return info.put_list<char>(wire::encode_kernel(kernel.manifest()));
     case CL_KERNEL_MANIFEST_FABRICL: return info.put_text(kernel.manifest().file.string());
     default: throw Failure{CL_INVALID_VALUE};
   }

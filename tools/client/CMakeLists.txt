@@ -1,4 +1,4 @@
 fabricl_layer(client
   SOURCES client.cpp
   USES fabricl_data
-  PRIVATE fabricl_common fabricl_headers OpenCL::OpenCL)
+  PRIVATE fabricl_common fabricl_headers fabricl_wire OpenCL::OpenCL)

@@ -15,6 +15,7 @@
 #include "support/clock.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
+#include "wire/kernel.hpp"
 
 namespace fabricl::client {
 namespace {
@@ -144,8 +145,9 @@ std::vector<Device> Device::all() {
 }
 
 manifest::Kernel Device::manifest(const std::string& kernel) const {
-  return manifest::load_kernel(connection_->use(
-      [&] { return query<std::string>(connection_->kernel(kernel), CL_KERNEL_MANIFEST_FABRICL); }));
+  const auto bytes = connection_->use(
+      [&] { return query<std::vector<char>>(connection_->kernel(kernel), CL_KERNEL_INTERFACE_FABRICL); });
+  return wire::decode_kernel({bytes.data(), bytes.size()});
 }
 
 Timing Device::launch(const manifest::Kernel& kernel, data::Inputs& inputs) const {

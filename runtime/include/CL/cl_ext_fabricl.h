@@ -14,6 +14,9 @@
 #define CL_DEVICE_UNITS_FABRICL 0xFAB001
 /* clGetKernelInfo, char[]: the path of the kernel's manifest on the program's first device that has it. */
 #define CL_KERNEL_MANIFEST_FABRICL 0xFAB010
+/* clGetKernelInfo, unsigned char[]: the kernel's arguments and the rules of its launches, as the record that
+ * docs/remote.md calls Kernel. A kernel has it even if its manifest is out of reach. */
+#define CL_KERNEL_INTERFACE_FABRICL 0xFAB011
 
 /* cl_fabricl_counters: what a command did. All are queries of clGetEventInfo, and need no profiling
  * queue. They are zero or empty until the command has ended, and where the device does not count. */
