@@ -154,7 +154,7 @@ void Recorder::trace(const Event& event, const Command* command, cl_int status) 
   const Queue& queue = *event.queue();
   const std::string& device = queue.device().backend().entry();
   const std::string title = title_of(event, command);
-  const uint64_t begin = event.times().submitted;
+  uint64_t begin = event.times().submitted;
   const uint64_t end = now_ns();
   const size_t queue_track = track(fmt::format("queue {} on {}", queue.id(), device), entries);
   const std::string slice =
@@ -163,6 +163,8 @@ void Recorder::trace(const Event& event, const Command* command, cl_int status) 
       fmt::format(R"("args":{{"queue":{},"status":{},"bytes":{},"fault":{}}})", queue.id(), status,
                   command && !command->kernel() ? command->bytes() : 0, json_string(event.result().fault));
   if (queue.is_in_order()) {
+    // A command that was sent ahead to a distant device was submitted before its predecessor ended.
+    begin = std::max(begin, std::exchange(track_ends_[queue_track], end));
     entries += fmt::format(
         ",\n"
         R"({{"ph":"X",{},"ts":{},"dur":{},{}}})",

@@ -56,6 +56,7 @@ class Recorder {
   uint64_t trace_end_ = 0;  // Where the closing bracket stands.
   uint64_t slices_ = 0;
   std::map<std::string, size_t> tracks_;
+  std::map<size_t, uint64_t> track_ends_;  // Of in-order queues.
 };
 
 }  // namespace fabricl::core
