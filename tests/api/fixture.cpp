@@ -1,7 +1,7 @@
 #include "fixture.hpp"
 
+#include <fcntl.h>
 #include <poll.h>
-#include <sys/eventfd.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -45,18 +45,16 @@ Event OnRig::fault(const Queue& on, const ByteBuffer& out, const WaitList& after
   return on.launch(scramble.set(in, out, 0U, cl_long{0}), {out.count()}, {.after = after});
 }
 
-Gate::Gate(cl_context context, cl_device_id member)
-    : kernel_(context, "gate", member),
-      entered_(eventfd(0, EFD_SEMAPHORE)),
-      opened_(eventfd(0, EFD_SEMAPHORE)) {
-  kernel_.set(entered_, opened_);
+Gate::Gate(cl_context context, cl_device_id member) : kernel_(context, "gate", member) {
+  if (pipe2(entered_.data(), O_CLOEXEC) != 0 || pipe2(opened_.data(), O_CLOEXEC) != 0)
+    throw std::runtime_error("a gate needs two pipes");
+  kernel_.set(entered_[0], opened_[0], getpid());
 }
 
 Gate::~Gate() {
-  eventfd_write(opened_, launches_.size());
+  for (size_t i = 0; i < launches_.size(); ++i) let_one_through();
   for (const Event& launch : launches_) clWaitForEvents(1, launch.list());
-  close(entered_);
-  close(opened_);
+  for (const int end : {entered_[0], entered_[1], opened_[0], opened_[1]}) close(end);
 }
 
 Event Gate::launch(const Queue& queue, const WaitList& after) {
@@ -66,12 +64,12 @@ Event Gate::launch(const Queue& queue, const WaitList& after) {
 }
 
 bool Gate::entered(int milliseconds) const {
-  pollfd watched{entered_, POLLIN, 0};
-  eventfd_t token = 0;
-  return poll(&watched, 1, milliseconds) == 1 && eventfd_read(entered_, &token) == 0;
+  pollfd watched{entered_[0], POLLIN, 0};
+  char token = 0;
+  return poll(&watched, 1, milliseconds) == 1 && read(entered_[0], &token, 1) == 1;
 }
 
-void Gate::let_one_through() const { eventfd_write(opened_, 1); }
+void Gate::let_one_through() const { EXPECT_EQ(write(opened_[1], "", 1), 1); }
 
 Bytes noise(size_t size, unsigned seed) {
   std::mt19937 random(seed);

@@ -79,8 +79,8 @@ class Gate {
 
  private:
   Kernel kernel_;
-  int entered_;
-  int opened_;
+  std::array<int, 2> entered_{};  // The ends of a pipe.
+  std::array<int, 2> opened_{};
   std::vector<Event> launches_;
 };
 

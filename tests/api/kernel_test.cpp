@@ -251,7 +251,7 @@ TEST_F(Kernels, ACloneStartsWithTheSameArgumentsAndGoesItsOwnWay) {
 TEST_F(Kernels, ATaskIsALaunchOfOneWorkItem) {
   ASSERT_EQ(clEnqueueTask(queue, record, 0, nullptr, nullptr), CL_SUCCESS);
   EXPECT_EQ(+recorded().x, 1U);
-  EXPECT_EQ(queue.try_launch(Kernel(context, "gate").set(-1, -1), {2}), CL_INVALID_GLOBAL_WORK_SIZE);
+  EXPECT_EQ(queue.try_launch(Kernel(context, "gate").set(-1, -1, -1), {2}), CL_INVALID_GLOBAL_WORK_SIZE);
 }
 
 TEST_F(Kernels, AnEmptyRangeRunsNothingButKeepsItsPlaceInTheQueue) {

@@ -67,8 +67,9 @@ TEST(DeviceList, IsFilteredByTypeInTheOrderOfTheSetting) {
   EXPECT_THAT(devices_of(CL_DEVICE_TYPE_DEFAULT), ElementsAre(all[2])) << "the first that is not custom";
 
   const std::vector<std::string> entries = split(std::getenv("FABRICL_DEVICES"), ',');
+  // One server may offer them all.
   for (size_t i = 0; i < all.size(); ++i)
-    EXPECT_EQ(info<std::string>(all[i], CL_DEVICE_ENTRY_FABRICL), entries[i]);
+    EXPECT_EQ(info<std::string>(all[i], CL_DEVICE_ENTRY_FABRICL), entries[entries.size() == 1 ? 0 : i]);
 }
 
 TEST(DeviceList, FillsOnlyTheRoomGivenAndCountsAll) {
