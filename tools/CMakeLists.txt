@@ -8,12 +8,16 @@ add_subdirectory(verification)
 add_subdirectory(builder)
 
 add_executable(fabricl
-  bench.cpp exec.cpp list.cpp main.cpp run.cpp verify.cpp)
+  bench.cpp exec.cpp list.cpp main.cpp run.cpp serve.cpp verify.cpp)
 target_sources(fabricl PRIVATE completion.cpp manual.cpp)
 target_compile_definitions(fabricl PRIVATE
   FABRICL_VERSION="${PROJECT_VERSION}" FABRICL_BOARD_ONLY=$<BOOL:${FABRICL_BOARD_ONLY}>)
 target_link_libraries(fabricl PRIVATE
   fabricl_builder fabricl_cases fabricl_client fabricl_common fabricl_journal fabricl_verification)
+if(TARGET fabricl_backend_remote)
+  target_link_libraries(fabricl PRIVATE fabricl_backend_remote fabricl_backends)
+  set_source_files_properties(serve.cpp PROPERTIES COMPILE_DEFINITIONS FABRICL_HAS_REMOTE)
+endif()
 
 if(NOT FABRICL_BOARD_ONLY)
   add_subdirectory(compiler)

@@ -91,6 +91,7 @@ class List final : public Command {
   void declare(Options& options) override {
     options.add_flag("--json", json_, "Prints JSON, for scripts.");
     declare_settings(options, "--devices");
+    declare_settings(options, "--token-file");
   }
 
   int run() override {

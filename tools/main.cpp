@@ -13,6 +13,7 @@ std::unique_ptr<Command> make_verify();
 std::unique_ptr<Command> make_import();
 std::unique_ptr<Command> make_build();
 std::unique_ptr<Command> make_new();
+std::unique_ptr<Command> make_serve();
 std::unique_ptr<Command> make_package();
 std::unique_ptr<Command> make_manual(std::span<const Subcommand> subcommands);
 std::unique_ptr<Command> make_completion(std::span<const Subcommand> subcommands);
@@ -27,6 +28,7 @@ int main(int argc, char** argv) {
         {"exec", "Runs any OpenCL program on this platform.", make_exec},
         {"verify", "Runs kernels' test cases under varied bus timing.", make_verify},
         {"bench", "Measures the selected devices.", make_bench},
+        {"serve", "Offers the local devices to remote clients.", make_serve},
 #if !FABRICL_BOARD_ONLY
         {"new", "Writes a working kernel to start from.", make_new},
         {"import", "Writes a manifest from a vendor's description.", make_import},

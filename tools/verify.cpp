@@ -8,6 +8,7 @@
 
 #include "builder/builder.hpp"
 #include "common/command.hpp"
+#include "common/environment.hpp"
 #include "common/output_file.hpp"
 #include "common/process.hpp"
 #include "common/table.hpp"
@@ -70,6 +71,7 @@ class Verify final : public Command {
     options.add("--build-dir", "DIR", build_dir_, "Keeps the built device there.");
     options.add_number("-j,--jobs", 1, kMaxJobs, jobs_, "Runs at once. Default: one for each processor.");
     declare_setting(options, "--devices", "ENTRY", "Runs on this one device, and builds nothing.");
+    declare_settings(options, "--token-file");
     declare_setting(options, "--stall", "PERCENT", "Fixes the stalls, which otherwise vary with the seed.");
     declare_setting(options, "--latency", "CYCLES",
                     "Fixes the latency, which otherwise varies with the seed.");
@@ -116,6 +118,9 @@ class Verify final : public Command {
 
   void make_plan() {
     const std::string& entry = plan_.settings.devices;
+    // A token changes no result, so it may come from the environment.
+    if (lower_case(entry).starts_with("remote:"))
+      plan_.settings.token_file = Settings::from_environment().token_file;
     wants_coverage_ |= !coverage_file_.empty();
     plan_.first_seed = std::max<uint64_t>(first_seed_, 1);
     plan_.seeds = seeds_ != 0 ? seeds_ : first_seed_ != 0 ? 1 : kDefaultSeeds;

@@ -13,6 +13,7 @@ function(fabricl_backend_module name source layer)
 endfunction()
 
 add_subdirectory(model)
+add_subdirectory(remote)
 if(NOT FABRICL_BOARD_ONLY)
   add_subdirectory(riscv)
   add_subdirectory(sim)

@@ -31,6 +31,7 @@ constexpr auto kBackends = std::to_array<Backend>({
   {"sim", "DIR", true, open_sim}, {"riscv", "DIR", true, open_sim},
 #endif
       {"model", "DIR", true, open_model}, {"uio", "FILE.toml", false, open_uio}, {"xrt", "FILE.xclbin"},
+      {"remote", "HOST:PORT"},
 });
 
 hal::Devices open_module(const std::filesystem::path& file, const std::string& argument,

@@ -53,11 +53,21 @@ std::string block_of(const Drawn& drawn, size_t owner) {
          std::string(kGuardBytes, kGuard);
 }
 
+// Of the devices of one entry, such as a server's, the first that has the kernel.
+std::unique_ptr<hal::Device> choose_device(hal::Devices devices, const std::string& kernel) {
+  for (std::unique_ptr<hal::Device>& device : devices) {
+    for (const hal::KernelInfo& one : device->info().kernels) {
+      if (one.manifest->name == kernel) return std::move(device);
+    }
+  }
+  return std::move(devices.front());
+}
+
 // One unit of a device that can run the subject.
 class Target {
  public:
   Target(const std::string& entry, const Subject& subject, const Settings& settings)
-      : device_(std::move(backends::open(entry, settings).front())),
+      : device_(choose_device(backends::open(entry, settings), subject.kernel->name)),
         kernel_(subject.kernel.get()),
         is_copy_(subject.is_copy) {
     if (is_copy_) return;

@@ -1,0 +1,21 @@
+find_package(Boost 1.74 CONFIG QUIET)
+find_package(OpenSSL 3 QUIET)
+if(NOT Boost_FOUND OR NOT OPENSSL_FOUND)
+  set(level STATUS)
+  if("$ENV{CI}")
+    set(level FATAL_ERROR)
+  endif()
+  message(${level} "The remote back end and `fabricl serve` need Boost and OpenSSL: install libboost-dev and libssl-dev")
+  return()
+endif()
+
+# Both ends: `fabricl serve` links the server's half, and the module the client's.
+fabricl_layer(backend_remote
+  SOURCES checks.cpp connection.cpp frames.cpp greeting.cpp holdings.cpp jobs.cpp link.cpp remote_device.cpp
+          server.cpp session.cpp
+  USES fabricl_hal fabricl_wire
+  PRIVATE Boost::headers OpenSSL::SSL)
+# Asio's fences only repeat what its locks do, and ThreadSanitizer refuses them.
+set_source_files_properties(link.cpp PROPERTIES COMPILE_DEFINITIONS
+  "BOOST_ASIO_DISABLE_FENCED_BLOCK;BOOST_ASIO_DISABLE_CO_AWAIT;OPENSSL_SUPPRESS_DEPRECATED")
+fabricl_backend_module(remote module.cpp fabricl_backend_remote)

@@ -1,0 +1,15 @@
+# Every build has the targets, and tests/remote runs them on inputs/. scripts/fuzz adds libFuzzer.
+add_library(fabricl_fuzz_targets STATIC targets.cpp ../remote/mock_device.cpp)
+target_include_directories(fabricl_fuzz_targets PUBLIC . ../remote)
+target_link_libraries(fabricl_fuzz_targets PUBLIC fabricl_backend_remote)
+target_compile_definitions(fabricl_fuzz_targets PUBLIC "FABRICL_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\"")
+target_compile_options(fabricl_fuzz_targets PRIVATE $<$<CONFIG:Release>:-Og>)
+
+if(FABRICL_SANITIZE MATCHES fuzzer-no-link)
+  foreach(name IN ITEMS client expression server)
+    add_executable(fuzz_${name} entry.cpp)
+    target_compile_definitions(fuzz_${name} PRIVATE FABRICL_FUZZ_TARGET=fuzz_${name})
+    target_link_libraries(fuzz_${name} PRIVATE fabricl_fuzz_targets)
+    target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+  endforeach()
+endif()
