@@ -56,6 +56,30 @@ TEST_F(RiscvCore, CountsClocksAndInstructions) {
   EXPECT_GT(report.cycles, report.x[kA1]);
 }
 
+TEST_F(RiscvCore, TakesTheClocksThatItsManualGives) {
+  const Block data = device_->allocate(65536, 0);
+  // In a second pass, which runs from the instruction cache. s0 and s1 share a line of the data cache.
+  const auto clocks = [&](const char* before, const char* instructions) {
+    const Firmware firmware(fmt::format(R"(
+      li s0, DATA; li s1, DATA + 0x8040; li s2, 2; li s3, -1; li s4, 255
+      1: {}; nop; rdcycle a1; {}; rdcycle a2; addi s2, s2, -1; bnez s2, 1b; end)",
+                                        before, instructions));
+    const Report report = run(*device_, firmware, {{data.get()}});
+    return report.x[kA2] - report.x[kA1] - 1;
+  };
+  EXPECT_EQ(clocks("", "mulh t0, s0, s0; mul t1, s0, s0; sw s0, (s0); lw t2, 4(s0); j 2f; 2:"), 5);
+  EXPECT_EQ(clocks("", "mul t0, s0, s0; mv t1, t0"), 3);
+  EXPECT_EQ(clocks("", "sw s0, (s0); lw t0, (s0)"), 3);
+  EXPECT_EQ(clocks("", "bnez s0, 2f; nop; 2:"), 2);
+  EXPECT_EQ(clocks("la t0, 2f", "jr t0; 2:"), 2);
+  EXPECT_EQ(clocks("", "divu t0, s3, s4"), 35);
+  EXPECT_EQ(clocks("", "divu t0, s4, s4"), 35 - 3 * 7);
+  constexpr int kLatency = 40;
+  EXPECT_NEAR(clocks("lw t0, (s1)", "lw t0, (s0)"), kLatency + 16 + 10, 2);
+  EXPECT_NEAR(clocks("sw t0, (s1)", "lw t0, (s0)"), kLatency + 16 + 10 + 20, 2);
+  EXPECT_NEAR(clocks("", "amoadd.w t0, s0, (s0)"), 2 * kLatency + 15, 2);
+}
+
 // Runs `kernel(DATA)` from cold caches, and checks its clocks for each instruction.
 Words run_timed(hal::Device& device, const std::string& c, const Words& data) {
   const Block buffer = buffer_of(device, data);

@@ -25,7 +25,8 @@ class Writer {
  public:
   explicit Writer(uint64_t seed) : random_(seed) {
     for (unsigned i = 0; i < 4; ++i) {
-      const uint32_t offset = (8 + below(504)) * kLine;
+      // Clear of the results at the start, and of the end, because an access may reach into the next line.
+      const uint32_t offset = (8 + below(500)) * kLine;
       // These four share a line of the data cache.
       for (uint32_t way = 0; way < 4; ++way) lines_.push_back(kData + (offset ^ (way * 0x8040)));
     }

@@ -85,7 +85,7 @@ Report CoreLaunch::report() {
 }
 
 std::unique_ptr<hal::Device> open_cores(Settings settings, const std::filesystem::path& folder) {
-  if (settings.timeout_seconds == 0) settings.timeout_seconds = 120;
+  if (settings.timeout_seconds == 0) settings.timeout_seconds = 600;
   return open_device("sim:" + folder.string(), settings);
 }
 

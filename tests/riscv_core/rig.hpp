@@ -92,7 +92,7 @@ class CoreLaunch {
   std::unique_ptr<Task> task_;
 };
 
-// Four units. A launch that runs away ends after two minutes, unless the settings say.
+// Four units. A launch that runs away ends after ten minutes, unless the settings say.
 std::unique_ptr<hal::Device> open_cores(Settings settings = {},
                                         const std::filesystem::path& folder = CORE_DEVICE);
 
