@@ -160,6 +160,10 @@ class Rig(Bench):
     def test_six_units_share_a_memory_port_under_stalls_and_survive_the_reset_of_one(self):
         self.run_rig(self.own_board("kv260", ONE_PORT), 40, seeds=8)
 
+        # The same model: windows 6 and 7 are empty, and must answer all the same.
+        self.edit(self.root / "kernel.toml", "init = [", f"init = [{write(0x7_0000, 0)}, ")
+        self.assertIn("DECERR", self.fabricl("verify", "kernel.toml", "--seeds", "1", status=1))
+
     def test_generated_modules_pass_lint(self):
         self.package(self.device((COPY, "count = 5"), (COPY, "parameters.DATA_WIDTH = 64")), "pynq-z2")
         self.call(
@@ -187,6 +191,8 @@ class Sweep(Bench):
             self.value(unit, "bytes", BYTES)
             given[f"in{unit}"] = expected[f"out{unit}"] = random.Random(unit).randbytes(BYTES)
         self.case("all_at_once", given, expected)
+        # The two narrow units keep their port busy: a word each way in every clock, after the set-up.
+        self.cases += f"max_cycles = {2 * BYTES // 4 + 600}\n"
         every = range(len(widths))
         self.verify(
             30,

@@ -195,3 +195,32 @@ class Alveo(Tools):
         self.edit(self.root / "dma_copy.sv", "endmodule", "xpm_fifo_sync u_fifo ();\nendmodule")
         self.package(manifest, "u50")
         self.assertEqual(list(self.out.glob("rtl/**/*xpm*")), [])
+
+    def test_library_files_and_a_vendor_core_beside_the_sources_go_along(self):
+        manifest = self.own_lookup()
+        self.edit(manifest, "address_bits = 32\n", "")
+        self.edit(manifest, "0x18", "0x1c")
+        self.edit(manifest, "[rtl]", '[rtl]\nfile_lists = ["more.f"]')
+        rtl = manifest.parent / "lookup.v"
+        self.edit(rtl, "[       31:0] mem_awaddr_o", "[63:0] mem_awaddr_o")
+        self.edit(rtl, "'h18", "'h1c")
+        self.edit(rtl, "endmodule", "cell_a u_a ();\nsum_ip u_sum ();\nendmodule")
+        self.write("lookup/more.f", "-y cells\n")
+        for name in ("cell_a", "cell_unused"):
+            self.write(f"lookup/cells/{name}.v", f"module {name};\nendmodule\n")
+        settings = {"C_HAS_ADD": 1, "C_LATENCY": 2, "C_A_WIDTH": 32, "C_A_FRACTION_WIDTH": 24}
+        settings |= {"C_RESULT_WIDTH": 32, "C_RESULT_FRACTION_WIDTH": 24, "C_THROTTLE_SCHEME": 3}
+        values = "".join(
+            f'<s:value s:referenceId="MODELPARAM_VALUE.{name}">{value}</s:value>'
+            for name, value in settings.items()
+        )
+        core = f'<s:design xmlns:s="spirit"><s:componentRef s:name="floating_point"/>{values}</s:design>'
+        self.write("lookup/ip/sum_ip/sum_ip.xci", core)
+        self.edit(rtl, "initial $readmemh(ROM_FILE, rom);", "")
+        self.package(manifest, "u50")
+        self.make("xo")
+        self.assertEqual(
+            {Path(note[0]).name for note in self.notes("file")},
+            {"fabricl_unit_lookup.sv", "lookup.v", "bias.vh", "cell_a.v", "sum_ip.xci"},
+        )
+        self.assertFalse([note for note in self.notes("property") if note[0].endswith(".xci")])

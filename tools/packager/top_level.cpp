@@ -46,7 +46,7 @@ class Writer {
   // Joins a signal of a unit to a wire of its own.
   std::string wire(const End& end, const std::string& role) {
     const std::string pin = end.bus->name + '_' + role;
-    const std::string name = module_.add_wire(fmt::format("u{}_{}", end.instance, pin), end.bus->bits(role));
+    std::string name = module_.add_wire(fmt::format("u{}_{}", end.instance, pin), end.bus->bits(role));
     pins_[end.instance].push_back(named(pin, name));
     return name;
   }

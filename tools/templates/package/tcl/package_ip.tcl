@@ -51,6 +51,7 @@ proc package_ip {name is_kernel} {
     foreach bus [setting ip $name buses] {
         ipx::associate_bus_interfaces -busif $bus -clock ap_clk $core
     }
+    ipx::associate_bus_interfaces -clock ap_clk -reset ap_rst_n $core
     for {set number 2} {$number <= [setting ip $name clocks]} {incr number} {
         ipx::infer_bus_interface ap_clk_$number xilinx.com:signal:clock_rtl:1.0 $core
         if {$is_kernel} {
