@@ -4,7 +4,7 @@ set(twin "${PROJECT_BINARY_DIR}/tests/api/twin")
 # served_test(NAME DEVICES COMMAND ...): another suite, with its devices behind `fabricl serve`.
 function(served_test name devices)
   add_test(NAME remote.${name}
-           COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/served" "$<TARGET_FILE:fabricl>" --devices "${devices}"
+           COMMAND "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/served" "$<TARGET_FILE:fabricl>" --devices "${devices}"
                    --max-memory 65536 --patience 60 -- ${ARGN})
   set_tests_properties(remote.${name} PROPERTIES
     ENVIRONMENT "OCL_ICD_VENDORS=${FABRICL_VENDORS_DIR};RC_PARAMS=seed=1"

@@ -49,6 +49,14 @@ class ServerTest(unittest.TestCase):
             client.welcome = client.expect(w.WELCOME)
         return client
 
+    def connect_when_there_is_room(self):
+        deadline = time.monotonic() + 60
+        while (client := self.connect(w.greeting() + w.frame(w.HELLO, 0, 1))).receive()[0] == w.GOODBYE:
+            client.close()
+            self.assertLess(time.monotonic(), deadline)
+            time.sleep(0.05)
+        return client
+
     def fabricl(self, *words, status=0):
         result = subprocess.run(
             [FABRICL, *map(str, words)], capture_output=True, text=True, env=ENVIRONMENT, timeout=300
@@ -188,11 +196,22 @@ class Protocol(ServerTest):
         self.assertIn("--max-clients", self.connect(w.greeting()).last_words())
         first.close()
 
-        while (second := self.connect(w.greeting() + w.frame(w.HELLO, 0, 1))).receive()[0] == w.GOODBYE:
-            time.sleep(0.01)
+        second = self.connect_when_there_is_room()
         self.assertLess(resident_bytes(), held - size // 2)
         second.send(w.frame(w.ALLOCATE, 1, 0, size), w.frame(w.ALLOCATE, 3, 0, 64))
         self.assertEqual(second.read(3, 64) + second.read(1, 4096), bytes(64 + 4096))
+
+    def test_a_client_that_never_reads_is_no_longer_heard_and_frees_its_place_when_it_goes(self):
+        self.serve("--devices", RIG, "--max-clients", 1)
+        deaf = self.connect()
+        deaf.socket.settimeout(1)
+        # Each has a long answer.
+        requests = (w.frame(w.ALLOCATE, 1, 0, 2**62, 0, 1) + w.frame(w.FREE, 1)) * 1000
+        with self.assertRaises(TimeoutError):
+            for _ in range(2000):
+                deaf.send(requests)
+        deaf.close()
+        self.connect_when_there_is_room()
 
     def test_strangers_are_dropped_and_keep_no_client_out(self):
         self.serve("--devices", RIG, "--patience", 600)

@@ -206,9 +206,11 @@ class SocketLink final : public Link {
 
   void receive(std::span<std::byte> room) override {
     const auto note = [this](const error_code& error, size_t count) {
+      is_reading_ = false;
       progress_.received = count;
       end_ = error;
     };
+    is_reading_ = true;
     const asio::mutable_buffer buffer(room.data(), room.size());
     tls_ ? tls_->stream.async_read_some(buffer, note) : socket_.async_read_some(buffer, note);
   }
@@ -220,6 +222,8 @@ class SocketLink final : public Link {
 
   Progress wait(uint64_t deadline_ns) override {
     while (!progress_.is_sent && progress_.received == 0 && !end_ && !is_woken_) {
+      // If a read is under way it reports the end, after the other's last words.
+      if (write_error_ && !is_reading_) throw Closed("{}", write_error_.message());
       if (!run_one(deadline_ns)) break;
     }
     if (end_ && progress_.received == 0) {
@@ -273,7 +277,7 @@ class SocketLink final : public Link {
 
   void send_more() {
     const auto note = [this](const error_code& error, size_t count) {
-      // The reading side reports the end, after the other's last words.
+      write_error_ = error;
       if (error) return close();
       const size_t from_head = std::min(count, unsent_[0].size());
       unsent_[0] += from_head;
@@ -296,6 +300,8 @@ class SocketLink final : public Link {
   Progress progress_;
   std::optional<error_code> step_;
   error_code end_;
+  error_code write_error_;
+  bool is_reading_ = false;
   bool is_woken_ = false;
 };
 
