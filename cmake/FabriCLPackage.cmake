@@ -17,7 +17,7 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION electronics)
 set(CPACK_DEBIAN_PACKAGE_PROVIDES opencl-icd)
 # What `fabricl build` and the OpenCL C compiler run. Devices that are built already need none of it.
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "verilator (>= 5.006), g++, zlib1g-dev, ocl-icd-opencl-dev")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "verilator (>= 5.006), g++, zlib1g-dev, ocl-icd-opencl-dev, clang-14, lld-14")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libxrt1, cmake, device-tree-compiler")
 
 set(CPACK_FABRICL_BINARY_DIR "${PROJECT_BINARY_DIR}")

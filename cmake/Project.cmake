@@ -40,6 +40,14 @@ find_package(fmt REQUIRED)
 find_package(tomlplusplus REQUIRED)
 find_package(OpenCL REQUIRED)
 
+# Says that a part is left out for lack of a package. FabriCL's own CI must have them all.
+function(fabricl_leave_out reason)
+  if("$ENV{CI}" AND FABRICL_TESTS AND NOT FABRICL_BOARD_ONLY)
+    message(FATAL_ERROR "${reason}")
+  endif()
+  message(STATUS "${reason}")
+endfunction()
+
 # fabricl_layer(NAME SOURCES ... [USES ...] [PRIVATE ...])
 #
 # A static library, fabricl_NAME, whose headers are included as "FOLDER/header.hpp". It sees its own

@@ -25,7 +25,10 @@ class Guide(Project):
             (first / "etc/OpenCL/vendors/fabricl.icd").read_text(), f"{first}/lib/libfabricl.so\n"
         )
         prefix = first.rename(self.root / "moved prefix")
-        self.assertEqual([path for path in prefix.rglob("*") if path.is_symlink()], [])
+        links = [path.resolve() for path in prefix.rglob("*") if path.is_symlink()]
+        self.assertEqual(
+            [link for link in links if not (link.is_relative_to("/usr") or prefix in link.parents)], []
+        )
         self.assertIn("fir_q15", subprocess.check_output([prefix / "bin/fabricl", "list"], text=True))
 
         folder = self.root

@@ -27,7 +27,10 @@ class Package(Installation):
             "share/man/man1/fabricl.1",
         ):
             self.assertGreater((tree / "usr" / name).stat().st_size, 100, name)
-        self.assertEqual([path for path in tree.rglob("*") if path.is_symlink()], [])
+        links = [path.resolve() for path in tree.rglob("*") if path.is_symlink()]
+        self.assertEqual(
+            [link for link in links if not (link.is_relative_to("/usr") or tree in link.parents)], []
+        )
         descriptions = [path for path in tree.rglob("*") if path.suffix in (".toml", ".cmake")]
         self.assertEqual([path for path in descriptions if f"{SOURCE}/" in path.read_text()], [])
         self.assert_works(tree / "usr")

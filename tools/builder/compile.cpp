@@ -86,10 +86,11 @@ Words ModuleCompiler::includes() const {
   return {"-I.", "-I" + runtime_folder().string(), "-I" + (runtime_folder() / "vltstd").string()};
 }
 
-// Newer releases compress waveforms with the system's LZ4. Older ones bring their own.
+// Newer releases compress waveforms with the system's LZ4. Older ones bring their own. Clang leaves a query
+// of Verilator's to libatomic.
 Words ModuleCompiler::libraries() const {
   const bool uses_lz4 = read_text(runtime_folder() / "verilated.mk").find("-llz4") != std::string::npos;
-  return uses_lz4 ? Words{"-llz4"} : Words{};
+  return Words{"-Wl,--as-needed", "-latomic"} + (uses_lz4 ? Words{"-llz4"} : Words{});
 }
 
 fs::path ModuleCompiler::runtime_object(const Words& files, const fs::path& folder) const {

@@ -20,12 +20,8 @@ find_file(FABRICL_LIBCLC nvptx--.bc PATHS /usr/lib/clc NO_DEFAULT_PATH)
 find_file(FABRICL_LIBGCC libgcc.a PATHS ${libgcc_folders} NO_DEFAULT_PATH)
 foreach(part CLANG LLD LLVM_AR LLVM_LIBRARY LLVM_INCLUDE CLANG_INCLUDE LIBCLC LIBGCC)
   if(NOT FABRICL_${part})
-    set(level STATUS)
-    if("$ENV{CI}" STREQUAL "true")
-      set(level FATAL_ERROR)
-    endif()
-    message(${level} "FABRICL_${part} is not found, so there is no OpenCL C compiler. It needs clang-14, lld-14, "
-                     "llvm-14-dev, libclc-14 and gcc-riscv64-unknown-elf.")
+    fabricl_leave_out("FABRICL_${part} is not found, so there is no OpenCL C compiler. It needs clang-14, lld-14, \
+llvm-14-dev, libclc-14 and gcc-riscv64-unknown-elf.")
     return()
   endif()
 endforeach()
@@ -52,6 +48,8 @@ file(MAKE_DIRECTORY "${FABRICL_COMPILER_DIR}")
 file(CREATE_LINK "${FABRICL_CLANG}" "${FABRICL_COMPILER_DIR}/clang" SYMBOLIC)
 file(CREATE_LINK "${FABRICL_LLD}" "${FABRICL_COMPILER_DIR}/ld.lld" SYMBOLIC)
 configure_file("${FABRICL_CLANG_INCLUDE}/opencl-c-base.h" "${FABRICL_COMPILER_DIR}/opencl-c-base.h" COPYONLY)
+
+configure_file(NOTICE "${FABRICL_COMPILER_DIR}/NOTICE" COPYONLY)
 
 add_subdirectory("${PROJECT_SOURCE_DIR}/firmware" "${PROJECT_BINARY_DIR}/firmware")
 add_dependencies(fabricl_compiler fabricl_firmware)

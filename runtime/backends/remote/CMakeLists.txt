@@ -1,11 +1,7 @@
 find_package(Boost 1.74 CONFIG QUIET)
 find_package(OpenSSL 3 QUIET)
 if(NOT Boost_FOUND OR NOT OPENSSL_FOUND)
-  set(level STATUS)
-  if("$ENV{CI}")
-    set(level FATAL_ERROR)
-  endif()
-  message(${level} "The remote back end and `fabricl serve` need Boost and OpenSSL: install libboost-dev and libssl-dev")
+  fabricl_leave_out("The remote back end and `fabricl serve` need Boost and OpenSSL: install libboost-dev and libssl-dev")
   return()
 endif()
 
