@@ -9,7 +9,7 @@ add_subdirectory(builder)
 
 add_executable(fabricl
   bench.cpp exec.cpp list.cpp main.cpp run.cpp serve.cpp verify.cpp)
-target_sources(fabricl PRIVATE completion.cpp manual.cpp)
+target_sources(fabricl PRIVATE completion.cpp doctor.cpp manual.cpp)
 target_compile_definitions(fabricl PRIVATE
   FABRICL_VERSION="${PROJECT_VERSION}" FABRICL_BOARD_ONLY=$<BOOL:${FABRICL_BOARD_ONLY}>)
 target_link_libraries(fabricl PRIVATE
@@ -26,3 +26,4 @@ if(NOT FABRICL_BOARD_ONLY)
   target_sources(fabricl PRIVATE build.cpp import.cpp new.cpp package.cpp)
   target_link_libraries(fabricl PRIVATE fabricl_importer fabricl_packager)
 endif()
+target_link_libraries(fabricl PRIVATE fabricl_backend_uio fabricl_doctor)

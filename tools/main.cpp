@@ -15,6 +15,7 @@ std::unique_ptr<Command> make_build();
 std::unique_ptr<Command> make_new();
 std::unique_ptr<Command> make_serve();
 std::unique_ptr<Command> make_package();
+std::unique_ptr<Command> make_doctor();
 std::unique_ptr<Command> make_manual(std::span<const Subcommand> subcommands);
 std::unique_ptr<Command> make_completion(std::span<const Subcommand> subcommands);
 
@@ -34,6 +35,7 @@ int main(int argc, char** argv) {
         {"import", "Writes a manifest from a vendor's description.", make_import},
         {"build", "Builds a simulated device from kernel manifests or a device.toml.", make_build},
         {"package", "Writes what a board build needs.", make_package},
+      {"doctor", "Checks the set-up, and says how to mend what is wrong.", make_doctor},
 #endif
         {"manual", "Prints the man page.", [] { return make_manual(subcommands); }},
         {"completion", "Prints the completion script for Bash.", [] { return make_completion(subcommands); }},

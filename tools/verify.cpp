@@ -6,6 +6,7 @@
 #include <cstdio>
 #include <set>
 
+#include "backends/open.hpp"
 #include "builder/builder.hpp"
 #include "common/command.hpp"
 #include "common/environment.hpp"
@@ -13,6 +14,7 @@
 #include "common/process.hpp"
 #include "common/table.hpp"
 #include "support/text.hpp"
+#include "uio/layout.hpp"
 #include "verification/campaign.hpp"
 #include "verification/junit.hpp"
 
@@ -28,6 +30,7 @@ constexpr uint64_t kDefaultSeeds = 20;
 constexpr uint64_t kMaxSeeds = 1'000'000'000;
 constexpr uint64_t kMaxSeed = std::numeric_limits<int64_t>::max();
 constexpr uint64_t kMaxJobs = 1024;
+constexpr double kBoardTimeoutSeconds = 60;
 
 fs::path manifest_at(const fs::path& path) {
   if (path.filename() == "cases.toml") return path.parent_path() / "kernel.toml";
@@ -36,6 +39,12 @@ fs::path manifest_at(const fs::path& path) {
     if (fs::exists(path / name)) return path / name;
   }
   throw Error("{} holds no device.toml and no kernel.toml. 'fabricl new NAME' makes a kernel", path.string());
+}
+
+// Whether the entry is something that one run at a time can have, and that has no watchdog or waveforms.
+bool is_board(const std::string& entry) {
+  const std::string backend = lower_case(entry.substr(0, entry.find(':')));
+  return !entry.empty() && backend != "sim" && backend != "riscv" && backend != "model";
 }
 
 unsigned processors() {
@@ -51,7 +60,8 @@ std::string indented(const std::string& text) {
 
 // What one PATH holds.
 struct Project {
-  fs::path path;  // As the user gave it.
+  fs::path path;      // As the user gave it.
+  std::string entry;  // Where it runs. Empty: on its own RTL, simulated.
   manifest::Device device;
   std::vector<Test> tests;
   std::vector<Verdict> verdicts;  // Those that need no run.
@@ -59,7 +69,9 @@ struct Project {
 
 class Verify final : public Command {
   void declare(Options& options) override {
-    options.add("PATH", "PATH", paths_, "A kernel.toml, a device.toml, or a folder that holds one.")
+    options
+        .add("PATH", "PATH", paths_,
+             "A kernel.toml, a device.toml, a folder that holds one, or a board's uio: file.")
         .required();
     options.add_number("--seeds", 1, kMaxSeeds, seeds_, "How many seeds each case gets. Default: 20.");
     options.add_number("--seed", 1, kMaxSeed, first_seed_,
@@ -124,10 +136,7 @@ class Verify final : public Command {
     wants_coverage_ |= !coverage_file_.empty();
     plan_.first_seed = std::max<uint64_t>(first_seed_, 1);
     plan_.seeds = seeds_ != 0 ? seeds_ : first_seed_ != 0 ? 1 : kDefaultSeeds;
-    // Each run opens the device for itself, and a board has room for one.
-    const std::string backend = lower_case(entry.substr(0, entry.find(':')));
-    const bool is_shared = !entry.empty() && backend != "sim" && backend != "riscv" && backend != "model";
-    plan_.jobs = is_shared ? 1 : jobs_ != 0 ? static_cast<unsigned>(jobs_) : processors();
+    plan_.jobs = jobs_ != 0 ? static_cast<unsigned>(jobs_) : processors();
 
     if (entry.find(',') != std::string::npos) throw UsageError("--devices: verify takes one device");
     if (!build_dir_.empty() && (paths_.size() > 1 || !entry.empty())) {
@@ -146,9 +155,12 @@ class Verify final : public Command {
   }
 
   Project load(const fs::path& path) {
-    Project project{path};
+    Project project{path, plan_.settings.devices};
     try {
-      project.device = builder::describe_device({manifest_at(path)});
+      const fs::path file = manifest_at(path);
+      const bool is_layout = uio::describes_layout(file);
+      project.device = is_layout ? uio::load_layout(file).device : builder::describe_device({file});
+      if (is_layout && project.entry.empty()) project.entry = "uio:" + file.string();
       std::set<fs::path> seen;
       bool has_cases = false;
       std::vector<manifest::Unit> subjects = project.device.units;
@@ -213,10 +225,22 @@ class Verify final : public Command {
     for (const Verdict& verdict : project.verdicts) record(verdict);
     if (project.tests.empty()) return;
 
+    verification::Plan plan = plan_;
+    if (is_board(project.entry)) {
+      plan.jobs = 1;
+      if (plan.settings.timeout_seconds == 0) plan.settings.timeout_seconds = kBoardTimeoutSeconds;
+      // Each run opens it for itself, so what keeps it shut would be told once for each case.
+      try {
+        backends::open(project.entry, plan.settings);
+      } catch (const Error& error) {
+        return record({project.path, "open", Status::Broken, error.what()});
+      }
+    }
+
     const TemporaryFolder scratch;
     const bool is_built = !project.device.units.at(0).module.empty();
     fs::path folder = is_built ? project.device.file.parent_path() : fs::path();
-    if (!is_built && plan_.settings.devices.empty()) {
+    if (!is_built && project.entry.empty()) {
       // The builder has its own cache, so a folder that is made anew costs only copies.
       folder = fs::absolute(build_dir_.empty() ? scratch.path() / "device" : build_dir_);
       try {
@@ -230,10 +254,10 @@ class Verify final : public Command {
       }
     }
     for (Test& test : project.tests) {
-      test.subject.entry = plan_.settings.devices.empty() ? "sim:" + folder.string() : plan_.settings.devices;
+      test.subject.entry = project.entry.empty() ? "sim:" + folder.string() : project.entry;
       test.subject.models = folder;
     }
-    verification::run_campaign(project.tests, plan_, wants_coverage_ ? &coverage_ : nullptr,
+    verification::run_campaign(project.tests, plan, wants_coverage_ ? &coverage_ : nullptr,
                                [&](Verdict verdict) {
                                  if (verdict.status == Status::Failed)
                                    verdict.message += replay_advice(project, verdict);
@@ -262,6 +286,8 @@ class Verify final : public Command {
                                    "--seed",
                                    std::to_string(verdict.seed)};
     words.insert(words.end(), replay_options_.begin(), replay_options_.end());
+    if (is_board(project.entry))
+      return fmt::format("\nWith seed {}. Replay it:\n{}", verdict.seed, shell_line(words));
     // Counters change how Verilator lays out the state, and so what a seed puts in each register.
     if (wants_coverage_) words.emplace_back("--coverage");
     words.insert(words.end(),

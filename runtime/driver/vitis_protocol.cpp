@@ -85,7 +85,7 @@ class VitisProtocol final : public Protocol {
   }
 
   void take_over(const Job& job, bool /*was_left_running*/) override {
-    if (!reset(job)) bus_.reset();
+    if (!bus_.reset()) reset(job);
     const uint32_t activity = kStart | kDone | kIdle | (control_.software_reset ? kSoftwareReset : 0);
     set_deadline();
     for (uint32_t status = 0; ((status = bus_.read(kControl)) & activity) != kIdle; keep_waiting()) {

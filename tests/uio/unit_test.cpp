@@ -157,12 +157,18 @@ TEST_F(UioUnit, ResetsAUnitThatWasLeftRunningByItsSteps) {
 TEST_F(UioUnit, ResetsAUnitThatWasLeftRunningByItsLine) {
   leave_running();
   board.add_identity(1, 0xa000'0000, 4);
+  const std::string with_line =
+      fmt::format("reset = 3\n[identity]\nnode = 'identity'\nhash = '{}'\n", MockBoard::kHash);
+  board.write_kernel("reset = [{ write = 4, value = 1 }]");
+  EXPECT_THAT(error_of([&] { open(with_line); }), HasSubstr("reset line 3 does not end"));
+  EXPECT_EQ(board.peek("uio0", 4), 0U);
+  board.poke("uio1", 0x10c, 0);
+  board.write_kernel();
   const std::jthread line([&](const std::stop_token& stop) {
     while (!stop.stop_requested() && board.peek("uio1", 0x10c) != 1) std::this_thread::yield();
     board.poke("uio1", 0x10c, 0);
   });
-  EXPECT_NO_THROW(
-      open(fmt::format("reset = 3\n[identity]\nnode = 'identity'\nhash = '{}'\n", MockBoard::kHash), 0.01));
+  EXPECT_NO_THROW(open(with_line, 0.01));
 }
 
 TEST_F(UioUnit, TakesAVitisUnitOnlyWhenItIsIdle) {

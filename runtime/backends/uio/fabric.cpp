@@ -16,10 +16,6 @@ constexpr uint32_t kResetLinesAt = 0x8;
 constexpr uint32_t kHashAt = 0x10;
 constexpr uint32_t kResetsAt = 0x100;
 
-std::string digits_of(const Hash& hash) {
-  return fmt::format("{:08x}{:08x}{:08x}{:08x}", hash[0], hash[1], hash[2], hash[3]);
-}
-
 }  // namespace
 
 volatile uint32_t* Window::word(uint32_t offset) const {

@@ -134,6 +134,12 @@ void read_pools(const TomlTable& root, Layout& layout) {
 
 }  // namespace
 
+std::string digits_of(const Hash& hash) {
+  return fmt::format("{:08x}{:08x}{:08x}{:08x}", hash[0], hash[1], hash[2], hash[3]);
+}
+
+bool describes_layout(const fs::path& file) { return TomlTable::load(file, kFormat).has("uio"); }
+
 Layout load_layout(const fs::path& file) {
   const TomlTable root = TomlTable::load(file, kFormat);
   if (!root.has("uio") && (root.has("device") || root.has("kernel") || root.has("unit")) &&

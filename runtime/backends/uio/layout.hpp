@@ -28,6 +28,7 @@ struct UnitPlace {
 };
 
 using Hash = std::array<uint32_t, 4>;
+std::string digits_of(const Hash& hash);
 
 struct Identity {
   Place place;
@@ -50,6 +51,9 @@ struct Layout {
   std::optional<Identity> identity;
   std::optional<Firmware> firmware;
 };
+
+// Whether `file` is one of these, rather than a manifest. Throws Error if it is not TOML.
+bool describes_layout(const std::filesystem::path& file);
 
 // Loads the device's description too. Throws Error, with file, line and key.
 Layout load_layout(const std::filesystem::path& file);

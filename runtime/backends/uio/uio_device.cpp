@@ -10,6 +10,7 @@
 #include "driver/bus_device.hpp"
 #include "driver/protocol.hpp"
 #include "driver/rules.hpp"
+#include "riscv/processors.hpp"
 #include "support/clock.hpp"
 #include "uio/fabric.hpp"
 #include "uio/loader.hpp"
@@ -154,8 +155,8 @@ std::unique_ptr<hal::Device> open_uio(const std::filesystem::path& file, const S
   constexpr double kDefaultPatienceSeconds = 2;
   const uio::Layout layout = uio::load_layout(file);
   const double timeout = settings.timeout_seconds;
-  return driver::make_device(layout.device,
-                             uio::open_bus(layout, timeout > 0 ? timeout : kDefaultPatienceSeconds), timeout);
+  auto bus = uio::open_bus(layout, timeout > 0 ? timeout : kDefaultPatienceSeconds);
+  return with_processors(layout.device, driver::make_device(layout.device, std::move(bus), timeout));
 }
 
 }  // namespace fabricl::backends

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <thread>
 
+#include "driver/rules.hpp"
 #include "support/clock.hpp"
 
 namespace fabricl::uio {
@@ -84,6 +85,16 @@ void UioUnit::pause() {
   const uint64_t waited = now_ns() - began_ns_;
   if (waited < kSpinNs) return std::this_thread::yield();
   sleep_ns(std::min(waited / 8, kLongestSleepNs));
+}
+
+// An access to a unit that is held in reset would hang the processor, so nothing else may be tried after a
+// failure.
+bool UioUnit::reset() {
+  if (reset_line_ && !fabric_.pulse_reset(*reset_line_)) {
+    throw driver::Fault(driver::Rule::Reset,
+                        fmt::format("reset line {} does not end its reset", *reset_line_));
+  }
+  return reset_line_.has_value();
 }
 
 void UioUnit::on_begin(const driver::Job& /*job*/) { began_ns_ = now_ns(); }

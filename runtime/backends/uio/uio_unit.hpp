@@ -29,7 +29,7 @@ class UioUnit final : public driver::UnitBus {
   driver::Wake wait_for_interrupt() override;
   void delay(uint32_t cycles) override;
   void pause() override;
-  bool reset() override { return reset_line_ && fabric_.pulse_reset(*reset_line_); }
+  bool reset() override;
 
   void on_begin(const driver::Job& job) override;
   void on_start() override;
