@@ -27,3 +27,33 @@ run_tests() (
   cd "$root" || exit
   ctest --preset "$1" --parallel "$(nproc)" "${@:2}"
 )
+
+# make_sysroot PRESET: unpacks the target's packages. APT gets a state of its own, so this needs no
+# root, and cannot change what the machine has installed.
+make_sysroot() {
+  local -A debian_names=([aarch64]=arm64 [armhf]=armhf)
+  local libraries=(libfmt-dev libtomlplusplus-dev ocl-icd-opencl-dev libcli11-dev nlohmann-json3-dev libpng-dev
+    libsndfile1-dev libboost-dev libssl-dev libgmock-dev librapidcheck-dev)
+  local sysroot=$root/build-$1/sysroot
+  local state=$sysroot/apt architecture=${debian_names[$1]}
+  [[ -f $sysroot/packages && $(<"$sysroot/packages") == "${libraries[*]}" ]] && return
+  echo "Unpacking Debian's $architecture libraries into $sysroot" >&2
+  rm -rf "$sysroot"
+  mkdir -p "$state/lists/partial" "$state/archives/partial"
+  touch "$state/status"
+  local apt=(apt-get -qq -o "APT::Architecture=$architecture" -o "APT::Architectures=$architecture"
+    -o "APT::Sandbox::User=$(id -un)"
+    -o "Dir::State=$state" -o "Dir::State::status=$state/status" -o "Dir::Cache=$state")
+  "${apt[@]}" update
+  "${apt[@]}" install --download-only --yes --no-install-recommends "${libraries[@]}"
+  local package link
+  for package in "$state"/archives/*.deb; do
+    dpkg-deb --extract "$package" "$sysroot"
+  done
+  # An absolute link would lead out of the sysroot.
+  while IFS= read -r -d '' link; do
+    ln --symbolic --relative --force --no-dereference "$sysroot$(readlink "$link")" "$link"
+  done < <(find "$sysroot" -type l -lname '/*' -print0)
+  rm -rf "$state"
+  echo "${libraries[*]}" >"$sysroot/packages"
+}

@@ -6,6 +6,7 @@ add_subdirectory(client)
 add_subdirectory(journal)
 add_subdirectory(verification)
 add_subdirectory(builder)
+add_subdirectory(doctor)
 
 add_executable(fabricl
   bench.cpp exec.cpp list.cpp main.cpp run.cpp serve.cpp verify.cpp)
@@ -13,7 +14,8 @@ target_sources(fabricl PRIVATE completion.cpp doctor.cpp manual.cpp)
 target_compile_definitions(fabricl PRIVATE
   FABRICL_VERSION="${PROJECT_VERSION}" FABRICL_BOARD_ONLY=$<BOOL:${FABRICL_BOARD_ONLY}>)
 target_link_libraries(fabricl PRIVATE
-  fabricl_builder fabricl_cases fabricl_client fabricl_common fabricl_journal fabricl_verification)
+  fabricl_backend_uio fabricl_builder fabricl_cases fabricl_client fabricl_common fabricl_doctor
+  fabricl_journal fabricl_verification)
 if(TARGET fabricl_backend_remote)
   target_link_libraries(fabricl PRIVATE fabricl_backend_remote fabricl_backends)
   set_source_files_properties(serve.cpp PROPERTIES COMPILE_DEFINITIONS FABRICL_HAS_REMOTE)
@@ -26,4 +28,3 @@ if(NOT FABRICL_BOARD_ONLY)
   target_sources(fabricl PRIVATE build.cpp import.cpp new.cpp package.cpp)
   target_link_libraries(fabricl PRIVATE fabricl_importer fabricl_packager)
 endif()
-target_link_libraries(fabricl PRIVATE fabricl_backend_uio fabricl_doctor)

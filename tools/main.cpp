@@ -30,12 +30,12 @@ int main(int argc, char** argv) {
         {"verify", "Runs kernels' test cases under varied bus timing.", make_verify},
         {"bench", "Measures the selected devices.", make_bench},
         {"serve", "Offers the local devices to remote clients.", make_serve},
+        {"doctor", "Checks the set-up, and says how to mend what is wrong.", make_doctor},
 #if !FABRICL_BOARD_ONLY
         {"new", "Writes a working kernel to start from.", make_new},
         {"import", "Writes a manifest from a vendor's description.", make_import},
         {"build", "Builds a simulated device from kernel manifests or a device.toml.", make_build},
         {"package", "Writes what a board build needs.", make_package},
-      {"doctor", "Checks the set-up, and says how to mend what is wrong.", make_doctor},
 #endif
         {"manual", "Prints the man page.", [] { return make_manual(subcommands); }},
         {"completion", "Prints the completion script for Bash.", [] { return make_completion(subcommands); }},

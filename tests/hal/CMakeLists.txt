@@ -4,6 +4,9 @@ target_link_libraries(fabricl_hal_kit PUBLIC fabricl_hal fabricl_backends)
 target_compile_definitions(fabricl_hal_kit PUBLIC "FABRICL_DEVICES_DIR=\"${FABRICL_DEVICES_DIR}\"")
 target_compile_options(fabricl_hal_kit PRIVATE $<$<CONFIG:Release>:-Og>)
 
+if(FABRICL_BOARD_ONLY)
+  return()
+endif()
 fabricl_test(hal_test
   SOURCES device_test.cpp
   USES fabricl_hal_kit

@@ -10,7 +10,7 @@ target_link_libraries(qemu_probe PRIVATE fabricl_hal_kit)
 set_target_properties(qemu_probe PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
 
 # The rest needs simulated devices, or starts the command.
-if(CMAKE_CROSSCOMPILING)
+if(FABRICL_BOARD_ONLY)
   return()
 endif()
 target_sources(uio_test PRIVATE cache_test.cpp commands_test.cpp)

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from kernel import HERE, Kernel, run
 
-BUILD = Path(os.environ.get("BUILD_DIR", HERE.parents[2] / "build"))
+BUILD = HERE.parents[2] / "build"
 Step = namedtuple("Step", "status output")
 
 INIT = """#!/bin/busybox sh

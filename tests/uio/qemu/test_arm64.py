@@ -3,18 +3,18 @@
 QEMU has no proxy device for ARM, so the registers are plain memory, in which a thread plays the hardware.
 """
 
-import os
 import re
 import struct
 import threading
 import tomllib
-from pathlib import Path
 
 from guest import BUILD, HERE, GuestTest
 from kernel import run
 
-CROSS_BUILD = Path(os.environ.get("CROSS_BUILD_DIR", BUILD.parent / "build-aarch64"))
-LIBRARIES = ["/usr/aarch64-linux-gnu/lib", "/usr/lib/aarch64-linux-gnu"]
+CROSS_BUILD = BUILD.with_name("build-aarch64")
+LIBRARIES = [CROSS_BUILD / "sysroot" / lib / "aarch64-linux-gnu" for lib in ("lib", "usr/lib")] + [
+    "/usr/aarch64-linux-gnu/lib"
+]
 RAM = 0x4000_0000
 POOL, POOL_BYTES = 0x5800_0000, 32 << 20
 
