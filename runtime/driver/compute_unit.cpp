@@ -67,7 +67,8 @@ void ComputeUnit::copy_in(const RegisterBuffer& buffer) {
   allocation->sync_to_host(range);
   for (uint32_t done = 0; done < range.size(); done += 4) {
     uint32_t word = 0;
-    std::memcpy(&word, allocation->host() + range.begin + done, std::min<uint64_t>(4, range.size() - done));
+    std::memcpy(&word, allocation->host() + range.begin + done,
+                static_cast<size_t>(std::min<uint64_t>(4, range.size() - done)));
     bus_->write({*buffer.argument->register_offset + done, buffer.argument->control_port}, word);
   }
 }
@@ -79,7 +80,8 @@ void ComputeUnit::copy_out(const RegisterBuffer& buffer) {
   for (uint32_t done = 0; done < range.size(); done += 4) {
     const uint32_t word =
         bus_->read({*buffer.argument->register_offset + done, buffer.argument->control_port});
-    std::memcpy(allocation->host() + range.begin + done, &word, std::min<uint64_t>(4, range.size() - done));
+    std::memcpy(allocation->host() + range.begin + done, &word,
+                static_cast<size_t>(std::min<uint64_t>(4, range.size() - done)));
   }
   allocation->sync_to_device(range);
 }
