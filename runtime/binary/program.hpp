@@ -19,8 +19,8 @@ using Kind = hal::Executable::Kind;
 struct Argument {
   std::string name;
   // With its qualifiers. A struct by value is Opaque, with one lane for each of its bytes. A buffer is Read
-  // if it is `constant`, else Any, because C can cast `const` away. A `write_only` image is Write, though a
-  // kernel may leave pixels as they were.
+  // if the compiler has found that the kernel cannot write it, else Any. A `write_only` image is Write,
+  // though a kernel may leave pixels as they were.
   manifest::Type type;
   uint32_t offset = 0;  // In the kernel's block of arguments.
 

@@ -33,7 +33,9 @@ for statement in re.sub(r"(?m)^#.*", "", header).split(";"):
     if "depth_t" in parameters or ("compare_exchange" in name and "memory_scope" not in parameters):
         continue
     words = r"(?:const|volatile|unsigned|_*(?:global|local|private|constant|read_only|write_only))\b"
-    types = [re.match(rf"\s*(?:{words}\s*)*\w+\s*(?:{words}\s*)*\*?", part)[0] for part in parameters.split(",")]
+    types = [
+        re.match(rf"\s*(?:{words}\s*)*\w+\s*(?:{words}\s*)*\*?", part)[0] for part in parameters.split(",")
+    ]
     types = [kind for kind in types if kind.strip() != "void"]
     declared = ", ".join(f"{kind} a{index}" for index, kind in enumerate(types))
     passed = ", ".join(f"a{index}" for index in range(len(types)))

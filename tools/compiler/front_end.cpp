@@ -69,6 +69,8 @@ std::vector<std::string> language_arguments(const Options& options) {
           "-D__EMBEDDED_PROFILE__=1", "-D__FABRICL__=1",
           // Clang 14 expects printf's floats to be doubles even on a device that has none.
           "-Wno-format",
+          // It also takes `N == 1 && M == 2` for a mistake, because a comparison gives an int in OpenCL C.
+          "-Wno-constant-logical-operand",
           // The optimiser runs after linking. -O2 makes Clang give it the bodies of `inline` functions.
           "-O2", "-disable-llvm-passes", "-cl-kernel-arg-info", "-discard-value-names", "-ferror-limit", "50",
           "-debug-info-kind=line-tables-only", "-dwarf-version=4", "-fdebug-compilation-dir=.",

@@ -102,7 +102,7 @@ Frame read_frame(const binary::Bytes& image, uint32_t start, uint32_t bytes) {
 
 StackNeed StackAnalysis::need_of(uint32_t function) {
   const auto found = executable_.functions.find(function);
-  if (found == executable_.functions.end()) return {};
+  if (found == executable_.functions.end()) return {0, false};
   const auto [known, is_new] = known_.try_emplace(function);
   if (!is_new) return known->second.value_or(StackNeed{0, false});
 

@@ -11,7 +11,7 @@ namespace fabricl::compiler {
 
 struct StackNeed {
   uint64_t bytes = 0;      // Along the deepest chain of calls, each function counted once.
-  bool is_bounded = true;  // False with recursion or `alloca`.
+  bool is_bounded = true;  // False with recursion, `alloca`, or a call of a bare label in assembly.
 };
 
 class StackAnalysis {
