@@ -85,7 +85,7 @@ uint64_t set_arguments(const Kernel& kernel, const Invocation& invocation,
   if (invocation.values.size() != kernel.arguments.size() || addresses.size() != kernel.arguments.size()) {
     throw Error("it takes {} arguments", kernel.arguments.size());
   }
-  block.resize(kAlignment + round_up(kernel.argument_bytes, 4));
+  block.resize(static_cast<size_t>(kAlignment + round_up(kernel.argument_bytes, 4)));
   std::vector<std::pair<uint64_t, size_t>> locals;  // Each one's size, and where its pointer goes.
   for (size_t index = 0; index < kernel.arguments.size(); ++index) {
     const Argument& argument = kernel.arguments[index];

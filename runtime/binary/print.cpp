@@ -57,7 +57,7 @@ Value read_value(Reader& record) {
 std::optional<std::string_view> string_at(const Program& program, uint64_t address) {
   const std::string_view image(reinterpret_cast<const char*>(program.image.data()), program.image.size());
   if (address - kImageAddress >= image.size()) return std::nullopt;
-  const std::string_view rest = image.substr(address - kImageAddress);
+  const std::string_view rest = image.substr(static_cast<size_t>(address - kImageAddress));
   return rest.substr(0, rest.find('\0'));
 }
 

@@ -27,6 +27,7 @@ add_test(NAME Outside.PiglitOnRiscvMatchesItsBaseline
 
 list(APPEND environment "OCL_ICD_VENDORS=${FABRICL_VENDORS_DIR}")
 set_tests_properties(Images.MatchTheSpecificationsFormulas PROPERTIES LABELS uninstrumented ENVIRONMENT "${environment}")
+set_tests_properties(Builtins.AllOfOpenClC1.2Link PROPERTIES LABELS slow)
 set_tests_properties(Numbers.AreExactOnManyMoreInputs PROPERTIES
   LABELS slow ENVIRONMENT "${environment};FABRICL_TEST_NUMBERS=30000")
 set_tests_properties(Outside.PiglitOnRiscvMatchesItsBaseline PROPERTIES

@@ -112,6 +112,10 @@ TEST_F(Builds, GiveTheUsersLinesInTheLog) {
               Ends(Status::Failed, "<source>:3:6: error: 'f' is declared, but defined nowhere"));
   EXPECT_THAT(source("kernel void k(global double* p) { *p = 1; }"), Ends(Status::Failed, "cl_khr_fp64"));
   EXPECT_THAT(source("#warning mind", "-Werror"), Ends(Status::Failed, "<source>:1:2: error: mind"));
+  const std::string recursive = "kernel void k(global int* p) { if (*p) k(p + 1); ++*p; }";
+  EXPECT_THAT(source(recursive, "-Werror"),
+              Ends(Status::Failed, "<source>:1: warning: kernel 'k' uses recursion"));
+  EXPECT_EQ(source(recursive, "-w").log, "");
   EXPECT_THAT(source("", "-cl-std=CL2.0"), Ends(Status::Failed, "does not have OpenCL C 2.0"));
   EXPECT_THAT(source("\nkernel void k(global int* p) { volatile int a[5 << 20]; a[*p] = 1; }"),
               Ends(Status::Failed, "<source>:2: error: kernel 'k' needs"));

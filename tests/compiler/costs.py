@@ -13,7 +13,10 @@ import pyopencl as cl
 ITEMS = 128
 # The functions that the linker puts the short cuts in front of.
 PRELUDE = """
-__asm__(".text; __fabricl_libgcc_add: tail __real___addsf3; __fabricl_libgcc_mul: tail __real___mulsf3");
+#define JUMP(name, to) \\
+  __asm__(".text; .type " #name ", @function; " #name ": tail " #to "; .size " #name ", 8");
+JUMP(__fabricl_libgcc_add, __real___addsf3)
+JUMP(__fabricl_libgcc_mul, __real___mulsf3)
 float __fabricl_libgcc_add(float, float), __fabricl_libgcc_mul(float, float);
 """
 EXPRESSIONS = ["x", "x + y", "__fabricl_libgcc_add(x, y)", "x * y", "__fabricl_libgcc_mul(x, y)", "x / y"]

@@ -34,6 +34,8 @@ target_include_directories(fabricl_cc SYSTEM PUBLIC "${FABRICL_LLVM_INCLUDE}")
 target_compile_definitions(fabricl_cc PRIVATE FABRICL_SANITIZED=$<BOOL:${FABRICL_SANITIZE}>)
 # Its time goes into LLVM, and LLVM's C++ headers are slow to optimise.
 target_compile_options(fabricl_cc PUBLIC $<$<CONFIG:Release>:-Og>)
+# Under a sanitizer those headers would guard memory that the library itself does not.
+set_source_files_properties(executable.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)
 
 add_executable(fabricl_prepare_builtins prepare_builtins.cpp)
 add_executable(fabricl_compiler main.cpp)

@@ -1,6 +1,7 @@
 // Runs once, when FabriCL is built: joins libclc and our own built-in functions into the one module from
 // which programs take what they call. Usage: fabricl_prepare_builtins OUTPUT LIBCLC OURS...
 #include <algorithm>
+#include <cstdlib>
 #include <exception>
 
 #include "common/output_file.hpp"
@@ -81,7 +82,8 @@ void prepare(const std::vector<std::string>& arguments) {
 int main(int argc, char** argv) {
   try {
     fabricl::compiler::prepare({argv + 1, argv + argc});
-    return 0;
+    // LLVM keeps some memory to the end, which a leak checker would take for a failure of the build.
+    std::_Exit(0);
   } catch (const std::exception& error) {
     fabricl::print_message(error.what());
     return 1;

@@ -1,5 +1,6 @@
 #include "compiler/steps.hpp"
 
+#include <algorithm>
 #include <exception>
 
 #include "binary/compiler.hpp"
@@ -131,9 +132,16 @@ binary::Bytes make_through_cache(Job& job, const Units& units) {
 hal::BuildResult run_steps(Job& job) {
   try {
     const Units units = job.request.step == Step::Link ? read_inputs(job.request) : Units{run_front_end(job)};
+    const size_t clangs_log = job.log.size();
     const bool is_cached =
         job.options.use_cache && job.request.step != Step::Compile && !job.options.create_library;
     binary::Bytes bytes = is_cached ? make_through_cache(job, units) : make_binary(job, units);
+    // Whatever a build that succeeded has logged since Clang is a warning.
+    const auto has = [&](const char* option) {
+      return std::ranges::count(job.options.for_clang, option) > 0;
+    };
+    if (has("-w")) job.log.resize(clangs_log);
+    if (has("-Werror") && job.log.size() > clangs_log) throw Error("-Werror makes that warning an error");
     return {Status::Done, job.log, std::move(bytes)};
   } catch (const Reported&) {
     return {Status::Failed, job.log};
