@@ -31,7 +31,7 @@ fabricl_layer(cc
           steps.cpp supervisor.cpp
   USES fabricl_binary fabricl_builder "${FABRICL_LLVM_LIBRARY}")
 target_include_directories(fabricl_cc SYSTEM PUBLIC "${FABRICL_LLVM_INCLUDE}")
-target_compile_definitions(fabricl_cc PRIVATE FABRICL_SANITIZED=$<BOOL:${FABRICL_SANITIZE}>)
+target_compile_definitions(fabricl_cc PRIVATE FABRICL_SANITIZED=$<BOOL:$<1:${FABRICL_SANITIZE}>>)
 # Its time goes into LLVM, and LLVM's C++ headers are slow to optimise.
 target_compile_options(fabricl_cc PUBLIC $<$<CONFIG:Release>:-Og>)
 # Under a sanitizer those headers would guard memory that the library itself does not.
