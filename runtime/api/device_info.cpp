@@ -196,11 +196,11 @@ void get_language_info(const hal::Language& language, cl_device_info name, const
     case CL_DEVICE_MAX_WORK_GROUP_SIZE: return info.put<size_t>(group);
     case CL_DEVICE_MAX_PARAMETER_SIZE: return info.put<size_t>(static_cast<size_t>(language.parameter_bytes));
     case CL_DEVICE_PRINTF_BUFFER_SIZE: return info.put<size_t>(static_cast<size_t>(language.printf_bytes));
-    // The embedded profile's least. A kernel may have more of one kind where it has fewer of another.
+    // All of these together fit into one launch. A kernel may have more of a kind if it has fewer of another.
+    case CL_DEVICE_MAX_READ_IMAGE_ARGS: return info.put<cl_uint>(32);
     case CL_DEVICE_MAX_CONSTANT_ARGS:
-    case CL_DEVICE_MAX_READ_IMAGE_ARGS:
     case CL_DEVICE_MAX_WRITE_IMAGE_ARGS:
-    case CL_DEVICE_MAX_SAMPLERS: return info.put<cl_uint>(8);
+    case CL_DEVICE_MAX_SAMPLERS: return info.put<cl_uint>(16);
     case CL_DEVICE_LOCAL_MEM_TYPE: return info.put<cl_device_local_mem_type>(CL_LOCAL);
     case CL_DEVICE_LOCAL_MEM_SIZE: return info.put<cl_ulong>(language.local_bytes);
     case CL_DEVICE_GLOBAL_MEM_CACHE_TYPE:

@@ -27,15 +27,17 @@ constexpr uint64_t kMaxMemory = uint64_t{2} << 30U;
 constexpr uint64_t kMaxAllocation = kMaxMemory / 4;
 
 hal::Language describe_language(uint64_t max_allocation) {
-  hal::Language language{.has_compiler = binary::has_compiler(),
-                         .address_bits = 32,
-                         .max_group = binary::kMaxGroup,
-                         .local_bytes = binary::kMaxLocalBytes,
-                         .constant_bytes = max_allocation,
-                         .parameter_bytes = binary::kMaxArgumentBytes,
-                         .printf_bytes = binary::kPrintBytes,
-                         .cache_bytes = 32 << 10U,
-                         .cache_line_bytes = riscv::kRegionAlignment};
+  hal::Language language{
+      .has_compiler = binary::has_compiler(),
+      .address_bits = 32,
+      .max_group = binary::kMaxGroup,
+      .local_bytes = binary::kMaxLocalBytes,
+      .constant_bytes = max_allocation,
+      // A program takes this to mean that it may have as many ints.
+      .parameter_bytes = std::min<uint64_t>(binary::kMaxArgumentBytes, 4 * manifest::Kernel::kMaxArguments),
+      .printf_bytes = binary::kPrintBytes,
+      .cache_bytes = 32 << 10U,
+      .cache_line_bytes = riscv::kRegionAlignment};
   language.extensions.assign(binary::extensions().begin(), binary::extensions().end());
   return language;
 }
