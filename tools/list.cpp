@@ -50,8 +50,8 @@ std::string json_of(const manifest::Kernel& kernel) {
 std::string json_of(const client::Device& device) {
   const client::DeviceInfo& info = device.info();
   return fmt::format(
-      R"({{"name": {}, "entry": {}, "type": "{}", "clock_mhz": {}, "units": {}, "kernels": {}}})",
-      json_string(info.name), json_string(info.entry), info.type, info.clock_mhz,
+      R"({{"name": {}, "entry": {}, "type": "{}", "clock_mhz": {}, "compiler": {}, "units": {}, "kernels": {}}})",
+      json_string(info.name), json_string(info.entry), info.type, info.clock_mhz, info.has_compiler,
       json_array(info.units, json_string),
       json_array(info.kernels, [&](auto& name) { return json_of(device.manifest(name)); }));
 }
@@ -73,6 +73,7 @@ void print(const client::Device& device) {
   const client::DeviceInfo& info = device.info();
   fmt::print("{} [{}]: {} device, {}, {} MHz\n", info.name, info.entry, info.type,
              counted(info.units.size(), "unit", "units"), info.clock_mhz);
+  if (info.has_compiler) fmt::print("\n  It builds OpenCL C.\n");
   for (const std::string& name : info.kernels) {
     const manifest::Kernel kernel = device.manifest(name);
     constexpr std::array kRanges{"a task", "--global N", "--global N,M", "--global N,M,K"};

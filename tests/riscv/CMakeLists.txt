@@ -13,6 +13,13 @@ fabricl_test(riscv_backend_test
   USES fabricl_hal_kit fabricl_binary
   DEPENDS fabricl_compiler fabricl_riscv_device)
 
+if(COMMAND served_test)
+  served_test(riscv riscv,sim "$<TARGET_FILE:riscv_test>")
+endif()
+
+add_test(NAME riscv.piglit_api COMMAND "${PROJECT_SOURCE_DIR}/scripts/piglit" "${PROJECT_BINARY_DIR}" --riscv)
+set_tests_properties(riscv.piglit_api PROPERTIES LABELS "slow;uninstrumented" SKIP_RETURN_CODE 77)
+
 find_program(FABRICL_SYSTEM_PYTHON python3 PATHS /usr/bin NO_DEFAULT_PATH)
 foreach(name IN ITEMS examples firmware pyopencl)
   add_test(NAME riscv.${name} COMMAND "${FABRICL_SYSTEM_PYTHON}" -B -m unittest test_${name}

@@ -5,7 +5,7 @@ import shutil
 import sys
 from pathlib import Path
 
-from support import BUILD, LIBRARY, CommandTest
+from support import BUILD, FABRICL, HERE, LIBRARY, CommandTest
 
 EXAMPLE = LIBRARY.parent / "examples/firmware"
 CLIP = ("run", "clip", "--global", "3", "in=-500,20,500", "limit=100", "out=-")
@@ -68,6 +68,13 @@ class Firmware(CommandTest):
             json.loads(self.on_device("bench", "clip", "--json").stdout)["results"][0]["cycles"], 4096
         )
 
+    def test_it_runs_on_a_server(self):
+        if not (BUILD / "lib/fabricl/backends/remote.so").exists():
+            self.skipTest("this build has no remote back end")
+        self.build()
+        served = (HERE.parent / "remote/served", FABRICL, "--devices", "sim:device", "--")
+        self.assertEqual(self.program(*served, FABRICL, *CLIP).stdout, "out=-100,20,100\n")
+
     def test_verify_compares_it_with_its_model(self):
         self.assertIn("2 cases passed", self.fabricl("verify", "clip", "--seeds", "3").stdout)
         self.edit("clip/clip.cl", "(short)-limit", "(short)(1 - limit)")
@@ -94,6 +101,7 @@ class Firmware(CommandTest):
         )
         self.fabricl("build", "clip/kernel.toml", "-o", "device", "--depfile", "inputs")
         self.assertIn("type.h", Path("inputs").read_text())
+        self.assertEqual(self.on_device(*CLIP, "--size", "out=6").stdout, "out=-100,20,100\n")
         self.assertIn("add an [[arg]]", self.fabricl("verify", "clip", status=1).stdout)
 
     def test_processors_work_beside_fixed_units(self):
@@ -153,6 +161,7 @@ class Firmware(CommandTest):
         self.assertIn("cannot load the firmware", self.on_device("list", status=1).stderr)
 
     def test_the_plain_device_has_nothing_to_run_or_verify(self):
-        self.assertIn("accelerator device, 4 units", self.fabricl("list", "--devices", "riscv").stdout)
+        listed = self.fabricl("list", "--devices", "riscv").stdout
+        self.assertIn("accelerator device, 4 units, 100 MHz\n\n  It builds OpenCL C.", listed)
         self.assertIn("riscv has none", self.fabricl(*CLIP, "--devices", "riscv", status=2).stderr)
         self.assertIn("no [[firmware]]", self.fabricl("verify", BUILD / "lib/fabricl/riscv", status=1).stdout)

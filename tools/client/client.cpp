@@ -122,6 +122,7 @@ Device::Device(std::shared_ptr<Connection> connection) : connection_(std::move(c
            .entry = query<std::string>(device, CL_DEVICE_ENTRY_FABRICL),
            .type = device.getInfo<CL_DEVICE_TYPE>() == CL_DEVICE_TYPE_CUSTOM ? "custom" : "accelerator",
            .clock_mhz = device.getInfo<CL_DEVICE_MAX_CLOCK_FREQUENCY>(),
+           .has_compiler = device.getInfo<CL_DEVICE_COMPILER_AVAILABLE>() != CL_FALSE,
            .units = split(query<std::string>(device, CL_DEVICE_UNITS_FABRICL), ';'),
            .kernels = split(device.getInfo<CL_DEVICE_BUILT_IN_KERNELS>(), ';')};
 }

@@ -16,6 +16,7 @@ struct DeviceInfo {
   std::string entry;  // In FABRICL_DEVICES.
   std::string type;   // "custom" or "accelerator".
   unsigned clock_mhz = 0;
+  bool has_compiler = false;
   std::vector<std::string> units;
   std::vector<std::string> kernels;
 };
