@@ -23,10 +23,14 @@ add_custom_command(
   DEPENDS ${objects}
   VERBATIM)
 
-# Without its debugging data it links sooner, and only the user's code has lines.
+# Without its debugging data it links sooner, and only the user's code has lines. The new names are for
+# runtime/fast_float.c. LLD 14's --wrap would not do: it links a call of the wrapped function to nothing, silently,
+# in a program that does not call that function itself.
 add_custom_command(
   OUTPUT "${out}/libgcc.a"
-  COMMAND "${FABRICL_LLVM_BIN}/llvm-objcopy" --strip-debug "${FABRICL_LIBGCC}" "${out}/libgcc.a"
+  COMMAND "${FABRICL_LLVM_BIN}/llvm-objcopy" --strip-debug
+          --redefine-sym __addsf3=__fabricl_libgcc_add --redefine-sym __mulsf3=__fabricl_libgcc_mul
+          "${FABRICL_LIBGCC}" "${out}/libgcc.a"
   DEPENDS "${FABRICL_LIBGCC}"
   VERBATIM)
 

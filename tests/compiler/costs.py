@@ -11,14 +11,8 @@ import numpy as np
 import pyopencl as cl
 
 ITEMS = 128
-# The functions that the linker puts the short cuts in front of.
-PRELUDE = """
-#define JUMP(name, to) \\
-  __asm__(".text; .type " #name ", @function; " #name ": tail " #to "; .size " #name ", 8");
-JUMP(__fabricl_libgcc_add, __real___addsf3)
-JUMP(__fabricl_libgcc_mul, __real___mulsf3)
-float __fabricl_libgcc_add(float, float), __fabricl_libgcc_mul(float, float);
-"""
+# libgcc's own routines, which the firmware's short cuts stand in front of.
+PRELUDE = "float __fabricl_libgcc_add(float, float), __fabricl_libgcc_mul(float, float);"
 EXPRESSIONS = ["x", "x + y", "__fabricl_libgcc_add(x, y)", "x * y", "__fabricl_libgcc_mul(x, y)", "x / y"]
 EXPRESSIONS += ["fma(x, y, x)", "sqrt(fabs(x))", "exp(x)", "log(fabs(x))", "sin(x)", "pow(fabs(x), y)"]
 EXPRESSIONS += [

@@ -83,6 +83,13 @@ TEST_F(Numbers, ArithmeticIsCorrectlyRounded) {
   }
 }
 
+TEST_F(Numbers, ADifferenceWithInfinityEndsInAProgramWithNoSum) {
+  build("difference.cl");
+  const Buffer<float> x(context, {1, INFINITY});
+  run(kernel("difference").set(x), {1});
+  EXPECT_EQ(queue.read(x)[0], -INFINITY);
+}
+
 template <class T>
 int64_t saturated(float value) {
   using Limits = std::numeric_limits<T>;

@@ -134,9 +134,8 @@ Executable link_object(Job& job, const std::string& object) {
   const tools::Outcome outcome = tools::run_program(
       {{job.home / "ld.lld", "--threads=1", "--gc-sections", "--nmagic",
         // A pragma in the source could otherwise name a file for the linker to read.
-        "--no-dependent-libraries", fmt::format("--defsym=__fabricl_image={}", binary::kImageAddress),
-        "--wrap=__addsf3", "--wrap=__subsf3", "--wrap=__mulsf3", "-T", job.home / "program.ld", "program.o",
-        job.home / "runtime.a", job.home / "libgcc.a", "-o", output},
+        "--no-dependent-libraries", fmt::format("--defsym=__fabricl_image={}", binary::kImageAddress), "-T",
+        job.home / "program.ld", "program.o", job.home / "runtime.a", job.home / "libgcc.a", "-o", output},
        {},
        job.scratch},
       tools::Output::Capture);
