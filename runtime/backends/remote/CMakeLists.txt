@@ -10,7 +10,7 @@ fabricl_layer(backend_remote
   SOURCES checks.cpp connection.cpp frames.cpp greeting.cpp holdings.cpp jobs.cpp link.cpp remote_device.cpp
           server.cpp session.cpp
   USES fabricl_hal fabricl_wire
-  PRIVATE Boost::headers OpenSSL::SSL)
+  PRIVATE fabricl_binary Boost::headers OpenSSL::SSL)
 # Asio's fences only repeat what its locks do, and ThreadSanitizer refuses them.
 set_source_files_properties(link.cpp PROPERTIES COMPILE_DEFINITIONS
   "BOOST_ASIO_DISABLE_FENCED_BLOCK;BOOST_ASIO_DISABLE_CO_AWAIT;OPENSSL_SUPPRESS_DEPRECATED")

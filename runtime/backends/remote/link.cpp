@@ -7,8 +7,6 @@
 
 #include <atomic>
 #include <csignal>
-#include <mutex>
-#include <set>
 #include <thread>
 #include <utility>
 // Boost 1.74 needs <utility> first.
@@ -33,34 +31,29 @@ using Acceptor = asio::basic_socket_acceptor<tcp, asio::io_context::executor_typ
 constexpr std::string_view kKeyLabel = "fabricl";
 
 // A child of fork that kept its parent's sockets would hide the parent's death from the servers.
+// There is no lock, because fork takes the platform's, under which sockets are dialled.
 class DialledSockets {
  public:
   static void add(int socket) {
-    const std::lock_guard lock(all().mutex_);
-    all().sockets_.insert(socket);
+    [[maybe_unused]] static const int registered = pthread_atfork(nullptr, nullptr, close_in_child);
+    replace(0, socket + 1);
   }
-  static void remove(int socket) {
-    const std::lock_guard lock(all().mutex_);
-    all().sockets_.erase(socket);
-  }
+  static void remove(int socket) { replace(socket + 1, 0); }
 
  private:
-  // Never destroyed, like the platform, because a program may fork while it exits.
-  static DialledSockets& all() {
-    static DialledSockets* const sockets = [] {
-      pthread_atfork([] { all().mutex_.lock(); }, [] { all().mutex_.unlock(); }, close_in_child);
-      return std::make_unique<DialledSockets>().release();
-    }();
-    return *sockets;
+  static void replace(int old_value, int value) {
+    for (std::atomic<int>& slot : slots) {
+      if (int expected = old_value; slot.compare_exchange_strong(expected, value)) return;
+    }
   }
   static void close_in_child() {
-    for (const int socket : all().sockets_) ::close(socket);
-    all().sockets_.clear();
-    all().mutex_.unlock();
+    for (std::atomic<int>& slot : slots) {
+      if (const int value = slot.exchange(0); value != 0) ::close(value - 1);
+    }
   }
 
-  std::mutex mutex_;
-  std::set<int> sockets_;
+  // Each holds a descriptor plus 1, or 0. Connections beyond these stay open in a child.
+  static constinit inline std::array<std::atomic<int>, 1024> slots{};
 };
 
 bool is_loopback(const tcp::endpoint& endpoint) { return endpoint.address().is_loopback(); }

@@ -1,5 +1,6 @@
 #include "remote/session.hpp"
 
+#include "binary/compiler.hpp"
 #include "manifest/launch.hpp"
 #include "remote/checks.hpp"
 #include "remote/jobs.hpp"
@@ -152,7 +153,7 @@ class Session final : FrameHandler {
   void on(Id id, Build build) {
     hal::Device& device = holdings_.device(build.device);
     // In front, where no open quote or option that lacks its value can swallow it.
-    build.request.options.insert(0, "-fabricl-confined ");
+    build.request.options.insert(0, std::string(binary::kConfinedOption) + " ");
     const auto answer = std::make_shared<Answer>();
     jobs_.begin_chore(
         [&device, answer, request = std::move(build.request)] { answer->built = device.build(request); },
