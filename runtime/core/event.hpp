@@ -98,6 +98,7 @@ class Event : public Object<Event, _cl_event, Kind::Event, CL_INVALID_EVENT> {
   Ahead ahead_ = Ahead::Never;
   size_t unsent_ = 0;  // Dependencies that have not ended, and that the device cannot be left to await.
   bool is_in_flight_ = false;  // Its distant device can be told to await it.
+  bool has_started_ = false;   // Its device has said so.
   bool is_landing_ = false;    // It counts in Scheduler::reads_in_flight_.
   // For an event in flight that has no command, those that it stands for.
   std::vector<std::shared_ptr<Command>> leaders_;

@@ -92,10 +92,29 @@ class Planner {
       Storage::Replica& replica =
           memory->storage().place_on(device_.hal(), device_.hal().reachable(manifest_, i, units_));
       bound_[i].allocation = &replica.allocation();
+      if (device_.info().domains > 1) check_one_copy_is_written(i, extents);
       const hal::Box box = memory->in_storage(hal::Box::of(extents[i]));
       uses.push_back({std::move(memory), &replica, box, intent_of(manifest_.arguments[i])});
     }
     return uses;
+  }
+
+  // Of two copies of the same bytes, only one could be kept, and no one knows which the unit has written.
+  void check_one_copy_is_written(size_t argument, const std::vector<Range>& extents) const {
+    const auto written = [&](size_t i) {
+      return manifest_.arguments[i].is_written() ? extents[i].moved(placements_[i].offset) : Range();
+    };
+    for (size_t other = 0; other < argument; ++other) {
+      if (placements_[other].memory != placements_[argument].memory ||
+          bound_[other].allocation == bound_[argument].allocation ||
+          !written(other).overlaps(written(argument)))
+        continue;
+      kernel_.context().fail(CL_INVALID_KERNEL_ARGS,
+                             "{}: arguments '{}' and '{}' share bytes that both may write, but are wired to "
+                             "different banks; give each its own buffer, or link both to one bank",
+                             manifest_.name, manifest_.arguments[other].name,
+                             manifest_.arguments[argument].name);
+    }
   }
 
   hal::Launch bind(manifest::Invocation&& invocation, const std::vector<Range>& extents) const {

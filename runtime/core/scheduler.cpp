@@ -78,7 +78,7 @@ void Scheduler::advance(Event& event, cl_int status) noexcept {
 
 void Scheduler::make_ready(Event& event) noexcept {
   if (event.ahead_ == Event::Ahead::Possible) event.ahead_ = Event::Ahead::Never;
-  if (!event.is_doomed_) advance(event, CL_SUBMITTED);
+  if (!event.is_doomed_ && event.status_ == CL_QUEUED) advance(event, CL_SUBMITTED);
   Pass::add(event);
 }
 
@@ -103,6 +103,7 @@ void Scheduler::start(Event& event) noexcept {
 void Scheduler::mark_running(Event& event) noexcept {
   const CallbackScope callbacks;
   const Lock lock(event.context().scheduler().mutex_);
+  event.has_started_ = true;
   if (event.status_ == CL_SUBMITTED) advance(event, CL_RUNNING);
 }
 
@@ -177,6 +178,8 @@ void Scheduler::publish(Event& event, cl_int status) noexcept {
     }
     if (--dependant.unmet_ == 0) {
       make_ready(dependant);
+    } else if (dependant.ahead_ == Event::Ahead::Sending && dependant.unmet_ == 1 && !dependant.is_doomed_) {
+      advance(dependant, dependant.has_started_ ? CL_RUNNING : CL_SUBMITTED);
     } else if (dependant.ahead_ == Event::Ahead::Possible && !edge->is_left_to_device) {
       --dependant.unsent_;
       consider_sending(dependant);

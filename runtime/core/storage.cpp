@@ -136,6 +136,11 @@ Storage::Replica& Storage::begin_use(Replica* replica, const hal::Box& box, Inte
   if (intent.fetches && replica->stale_.overlaps(box.span())) {
     box.for_each_range([&](Range range) { fetch(*replica, range); });
   }
+  // Bytes that the host is about to replace need not travel. A cache's lines must be dropped all the same.
+  if (side == Side::Host && intent.writes && !intent.fetches && !replica->device_dirty_.empty() &&
+      replica->device_->info().is_distant) {
+    box.for_each_range([&](Range range) { replica->device_dirty_.erase(range); });
+  }
   sync(*replica, box.span(), side);
   return *replica;
 }

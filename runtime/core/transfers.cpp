@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "core/platform.hpp"
+#include "hal/cache_lines.hpp"
 
 namespace fabricl::core {
 namespace {
@@ -45,15 +46,6 @@ std::vector<Use> windows_on(Memory& memory) {
 // For a transfer, which has no port to choose a domain by.
 Storage::Replica& place_on(Device& device, Memory& memory) {
   return memory.storage().place_on(device.hal(), ~hal::DomainSet());
-}
-
-// Behind a cache that is not coherent, a unit must not write a part of a line whose rest the host may write
-// meanwhile, through a map or another command: one of the two writes would be lost.
-bool would_share_a_line(const hal::DeviceInfo& device, const hal::Copy& copy) {
-  constexpr uint64_t kLine = hal::Allocation::kCacheLine;
-  if (copy.destination->is_coherent() || !device.shares_host_memory || device.is_distant) return false;
-  const Range span = copy.to.span();
-  return span.begin % kLine != 0 || (span.end % kLine != 0 && span.end != copy.destination->size());
 }
 
 template <class Work>
@@ -101,7 +93,7 @@ std::shared_ptr<Command> make_copy(Device& device, Memory& source, const hal::Bo
                    use(destination, &place_on(device, destination), to, kOverwrite)};
   const hal::Copy copy{&uses[0].replica->allocation(), uses[0].box, &uses[1].replica->allocation(),
                        uses[1].box};
-  if (!would_share_a_line(device.info(), copy) && device.hal().accepts(copy))
+  if (!hal::would_share_a_line(device.info(), copy) && device.hal().accepts(copy))
     return on_device(device, std::move(uses), copy);
 
   uses[0].replica = nullptr;

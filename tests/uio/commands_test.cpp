@@ -60,6 +60,14 @@ TEST_F(OnABoard, DoctorPassesASoundBoardAndTouchesNoUnit) {
   EXPECT_THAT(line_on(doctor(), "design"), AllOf(StartsWith("note"), HasSubstr("busy")));
 }
 
+TEST_F(OnABoard, DoctorFindsANodeThatTheDriverHasNotBound) {
+  board.write("sys/bus/platform/devices/a0020000.fir/of_node/compatible", "generic-uio");
+  EXPECT_THAT(line_on(doctor(), "driver"),
+              AllOf(StartsWith("FAIL"), HasSubstr("has not bound a0020000.fir")));
+  board.write("sys/bus/platform/devices/a0020000.fir/driver", "");
+  EXPECT_THAT(line_on(doctor(), "driver"), StartsWith("ok"));
+}
+
 TEST_F(OnABoard, DoctorNamesEveryFaultInOneRun) {
   fs::remove_all(board.folder() / "sys");
   const Outcome outcome = doctor();

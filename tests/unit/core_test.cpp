@@ -3,6 +3,7 @@
 #include <random>
 
 #include "core/event.hpp"
+#include "core/launch.hpp"
 #include "core/platform.hpp"
 #include "core/transfers.hpp"
 #include "scratch.hpp"
@@ -37,16 +38,30 @@ class CachedBlock final : private std::vector<std::byte>, public hal::Allocation
   std::vector<Range>& syncs_;
 };
 
-// It copies and fills in its own view, and completes each operation before `submit` returns.
+constexpr const char* kVendorKernel = R"(format = 1
+kernel = { name = "vendor" }
+port = [{ name = "m_axi" }]
+arg = [{ name = "out", type = "global int*", register = 0x10 }, { name = "in", type = "global int*", register = 0x18 }]
+)";
+
+// It copies and fills in its own view, fails every launch, and completes each operation before `submit`
+// returns.
 class CachedDevice final : public hal::Device {
  public:
   explicit CachedDevice(unsigned banks)
-      : info_{.name = "cached", .max_allocation = 1 << 20, .domains = banks, .units = {"unit"}} {}
+      : info_{.name = "cached", .max_allocation = 1 << 20, .domains = banks} {
+    info_.add_unit(std::make_shared<manifest::Kernel>(
+        manifest::load_kernel(Scratch().write("kernel.toml", kVendorKernel))));
+  }
 
   const hal::DeviceInfo& info() const override { return info_; }
   std::unique_ptr<hal::Allocation> allocate(uint64_t size, hal::Domain domain) override {
     allocated_in.push_back(domain);
     return std::make_unique<CachedBlock>(size, domain, syncs);
+  }
+  hal::DomainSet reachable(const manifest::Kernel& /*kernel*/, size_t argument,
+                           hal::UnitSet /*units*/) const override {
+    return hal::DomainSet().set(argument % info_.domains);
   }
   bool accepts(const hal::Copy& /*copy*/) const override { return true; }
   bool accepts(const hal::Fill& /*fill*/) const override { return true; }
@@ -56,6 +71,10 @@ class CachedDevice final : public hal::Device {
       return static_cast<CachedBlock*>(block)->on_device.data();
     };
     for (hal::Operation* operation : operations) {
+      if (std::holds_alternative<hal::Launch>(operation->work)) {
+        operation->complete({.fault = "the unit broke"});
+        continue;
+      }
       if (const auto* copy = std::get_if<hal::Copy>(&operation->work)) {
         hal::copy_on_host(view(copy->source), copy->from, view(copy->destination), copy->to);
       } else {
@@ -118,6 +137,16 @@ class Core : public testing::Test {
                      hal::Box::of({to, to + from.size()}));
   }
 
+  std::shared_ptr<Command> launch(size_t queue, const std::shared_ptr<Memory>& out,
+                                  const std::shared_ptr<Memory>& in) {
+    const auto program =
+        Program::of_built_in_kernels(*context_, {device(queue).shared_from_this()}, {"vendor"});
+    const auto kernel = std::make_shared<Kernel>(*program, "vendor");
+    kernel->set_argument(0, {manifest::BufferValue{kSize}, out, true});
+    kernel->set_argument(1, {manifest::BufferValue{kSize}, in, true});
+    return make_launch(device(queue), *kernel, {});
+  }
+
   _cl_platform_id handle_{};
   Platform platform_{handle_, Settings()};
   std::vector<CachedDevice*> hardware_;
@@ -172,6 +201,20 @@ TEST_F(Core, ABufferGetsItsBankAtItsFirstUseByAPort) {
 
   buffer_->storage().begin_use(&replica, hal::Box::of({0, 4}), kRead, Side::Device);
   EXPECT_EQ(std::memcmp(static_cast<CachedBlock&>(replica.allocation()).on_device.data(), "data", 4), 0);
+}
+
+TEST_F(Core, BytesThatALaunchMayWriteInTwoBanksAreRefused) {
+  EXPECT_NE(launch(0, buffer_, buffer_), nullptr);
+  EXPECT_THROW(launch(1, buffer_, buffer_), Failure);
+}
+
+TEST_F(Core, AFaultSparesAReadOnlyBufferOfAKernelWhoseAccessIsNotKnown) {
+  const auto input = std::make_shared<Memory>(
+      *context_, Memory::Description{.flags = CL_MEM_READ_ONLY, .size = kSize}, nullptr);
+  EXPECT_EQ(context_->scheduler().wait(*enqueue(0, launch(0, buffer_, input))), CL_OUT_OF_RESOURCES);
+  EXPECT_EQ(read(0, {0, 1}), "?");
+  buffer_ = input;
+  EXPECT_EQ(read(1, {0, 1}), std::string(1, '\0'));
 }
 
 TEST_F(Core, ALongChainOnADeviceThatCompletesAtOnceNeedsNoStack) {

@@ -66,10 +66,11 @@ class FarDevice final : public hal::Device {
     }
   }
 
-  // Runs all that has been sent, and answers in the opposite order. Returns false if there was nothing.
-  bool round_trip() {
-    std::vector<Message> messages;
-    messages.swap(in_flight_);
+  // Runs what has been sent, and answers in the opposite order. Returns false if there was nothing.
+  bool round_trip(size_t most = SIZE_MAX) {
+    const auto end = in_flight_.begin() + static_cast<ptrdiff_t>(std::min(most, in_flight_.size()));
+    std::vector<Message> messages(in_flight_.begin(), end);
+    in_flight_.erase(in_flight_.begin(), end);
     for (Message& message : messages) {
       message.result.skipped = std::ranges::any_of(
           message.after, [&](uint64_t ticket) { return !succeeded_[static_cast<size_t>(ticket)]; });
@@ -208,6 +209,24 @@ TEST_F(Distant, AChainBehindAUserEventIsSentWholeWhenThatEnds) {
   context_->scheduler().end_user_event(*gate, CL_COMPLETE);
   EXPECT_EQ(finish(), 1);
   EXPECT_EQ(last_->status(), CL_COMPLETE);
+}
+
+TEST_F(Distant, AMapThatDiscardsItsBytesFetchesNone) {
+  fill(0, {0, kSize}, 'a');
+  finish();
+  const auto mapping =
+      plan_mapping(device(0), *buffer_, hal::Box::of({0, kSize}), CL_MAP_WRITE_INVALIDATE_REGION);
+  EXPECT_EQ(enqueue(0, make_map(*buffer_, mapping))->status(), CL_COMPLETE);
+  EXPECT_EQ(hardware_[0]->traffic.received, 0);
+}
+
+TEST_F(Distant, ACommandThatWasSentAheadCountsAsSubmittedOnceItsDependenciesHaveEnded) {
+  fill(0, {0, 1}, 'a');
+  const std::shared_ptr<Event> second = fill(0, {0, 1}, 'b');
+  EXPECT_EQ(second->status(), CL_QUEUED);
+  hardware_[0]->round_trip(1);
+  EXPECT_EQ(second->status(), CL_SUBMITTED);
+  EXPECT_EQ(finish(), 1);
 }
 
 TEST_F(Distant, AWriteWaitsForTheReadThatFillsItsSource) {

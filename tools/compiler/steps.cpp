@@ -101,8 +101,10 @@ binary::Bytes make_through_cache(Job& job, const Units& units) {
   const size_t log_start = job.log.size();
   binary::Bytes made;
   fs::path entry;
+  bool was_tried = false;
   try {
     entry = cache.get(name, [&](const fs::path& draft) {
+      was_tried = true;
       made = make_binary(job, units);
       builder::write_text(draft,
                           as_text(binary::write_result({Status::Done, job.log.substr(log_start), made})));
@@ -110,6 +112,7 @@ binary::Bytes make_through_cache(Job& job, const Units& units) {
     });
   } catch (const std::exception&) {
     // A full disk costs only the entry.
+    if (!was_tried) return make_binary(job, units);
     if (made.empty()) throw;
   }
   if (!made.empty()) return made;

@@ -35,13 +35,26 @@ class Examination {
   // Where the file can load the design, its absence is in order.
   [[noreturn]] void complain_of_absence(const Error& error) const {
     if (layout_.firmware)
-      throw Note("{}. The first program that opens the device loads the design", error.what());
+      throw Note(
+          "{}. The first program that opens the device as root loads the design, as `sudo fabricl list` does",
+          error.what());
     throw Error("{}", error.what());
   }
 
   std::string look_at_driver() const {
-    if (uio::has_uio_driver(layout_.root)) return "uio_pdrv_genirq";
-    throw Error("uio_pdrv_genirq is not loaded; run `sudo modprobe uio_pdrv_genirq of_id=generic-uio`");
+    if (!uio::has_uio_driver(layout_.root))
+      throw Error("uio_pdrv_genirq is not loaded; run `sudo modprobe uio_pdrv_genirq of_id=generic-uio`");
+    const fs::path devices = layout_.root / "sys/bus/platform/devices";
+    for (const std::string& name : uio::names_in(devices)) {
+      const std::string compatible = uio::read_attribute(devices / name / "of_node/compatible").value_or("");
+      if (compatible.find("generic-uio") == std::string::npos || uio::is_present(devices / name / "driver"))
+        continue;
+      throw Error(
+          "uio_pdrv_genirq has not bound {}; run `sudo rmmod uio_pdrv_genirq && sudo modprobe "
+          "uio_pdrv_genirq of_id=generic-uio`",
+          name);
+    }
+    return "uio_pdrv_genirq";
   }
 
   std::string look_at_nodes() {

@@ -76,10 +76,19 @@ hal::DeviceInfo describe(const manifest::Device& description) {
 // Waking a worker costs its caller about this long, so a shorter launch is better run by that caller.
 constexpr uint64_t kBriefNs = 2000;
 
-uint64_t bytes_touched(const hal::Launch& launch) {
-  uint64_t bytes = 0;
-  for (const hal::Binding& binding : launch.bindings) bytes += binding.range.size();
-  return bytes;
+// A digest of all that is likely to decide how long a launch takes. 0 if it touches no memory, because
+// such a kernel is there for some other effect.
+uint64_t shape_of(const hal::Launch& launch) {
+  constexpr uint64_t kPrime = 0x100'0000'01b3;
+  uint64_t shape = 0;
+  for (const hal::Binding& binding : launch.bindings) shape = shape * kPrime + binding.range.size();
+  if (shape == 0) return 0;
+  for (const uint64_t size : launch.invocation.global) shape = shape * kPrime + size;
+  for (const manifest::Value& value : launch.invocation.values) {
+    const auto* scalar = std::get_if<manifest::ScalarValue>(&value);
+    if (scalar) shape = shape * kPrime + std::hash<std::string>()(scalar->bytes);
+  }
+  return shape << 1U | 1U;
 }
 
 class ModelDevice final : public hal::Device {
@@ -130,16 +139,16 @@ class ModelDevice final : public hal::Device {
     Model model = nullptr;
     std::vector<fabricl_argument> arguments;
     bool was_brief = false;
-    // What the last brief launch touched. Two others in a row make it 0: one may just have been interrupted.
-    std::atomic<uint64_t> brief_bytes = 0;
+    // That of the last brief launch. Two others in a row make it 0: one may just have been interrupted.
+    std::atomic<uint64_t> brief_shape = 0;
   };
 
-  // A guess, from the last launches. Nothing bounds the work of a kernel that touches no memory.
+  // A guess, from the last launches.
   bool is_brief(const hal::Operation& operation) const {
     size_t first = 0;
     while (!operation.units[first]) ++first;
-    const uint64_t bytes = bytes_touched(std::get<hal::Launch>(operation.work));
-    return bytes > 0 && bytes <= units_[first].brief_bytes.load(std::memory_order_relaxed);
+    const uint64_t shape = shape_of(std::get<hal::Launch>(operation.work));
+    return shape != 0 && shape == units_[first].brief_shape.load(std::memory_order_relaxed);
   }
 
   hal::Result run(hal::Launch& launch, size_t index) {
@@ -162,7 +171,7 @@ class ModelDevice final : public hal::Device {
     result.end_ns = now_ns();
     const bool brief = result.end_ns - result.start_ns < kBriefNs;
     if (brief || !unit.was_brief)
-      unit.brief_bytes.store(brief ? bytes_touched(launch) : 0, std::memory_order_relaxed);
+      unit.brief_shape.store(brief ? shape_of(launch) : 0, std::memory_order_relaxed);
     unit.was_brief = brief;
 
     // A function cannot be interrupted, so a time-out shows only when it returns.

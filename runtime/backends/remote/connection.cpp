@@ -465,7 +465,8 @@ void Connection::fail_all() noexcept {
   }
 }
 
-void Connection::rest() noexcept {
+void Connection::rest(bool was_user) noexcept {
+  if ((users_ -= was_user) > 0) return;
   {
     const std::lock_guard lock(mutex_);
     is_resting_ = true;

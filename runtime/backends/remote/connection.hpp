@@ -1,6 +1,7 @@
 // The client's side of a connection, which all of a server's devices share.
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <deque>
 #include <functional>
@@ -58,7 +59,9 @@ class Connection final : FrameHandler {
 
   // `encoder` outlives the operations.
   void submit(std::span<hal::Operation* const> operations, const Encoder& encoder) noexcept;
-  void rest() noexcept;
+  // A server's devices share its threads, which end only when every device that was used has come to rest.
+  void add_user() noexcept { ++users_; }
+  void rest(bool was_user) noexcept;
 
  private:
   struct Command;
@@ -122,6 +125,7 @@ class Connection final : FrameHandler {
   Command* first_due_ = nullptr;
   Command* last_due_ = nullptr;
 
+  std::atomic<size_t> users_ = 0;
   hal::Dispatcher callers_;  // Last, so that its threads end first.
 };
 

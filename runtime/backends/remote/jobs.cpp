@@ -3,6 +3,7 @@
 #include <array>
 #include <atomic>
 
+#include "hal/cache_lines.hpp"
 #include "support/clock.hpp"
 
 namespace fabricl::remote {
@@ -176,9 +177,10 @@ void Jobs::start_ready() {
       for (const Plan::Use& use : job.plan.uses) use.buffer->check_usable();
       const auto* copy = std::get_if<hal::Copy>(&job.work);
       const auto* fill = std::get_if<hal::Fill>(&job.work);
-      job.is_on_host = copy   ? !job.plan.device->accepts(*copy)
-                       : fill ? !job.plan.device->accepts(*fill)
-                              : !std::holds_alternative<hal::Launch>(job.work);
+      job.is_on_host =
+          copy   ? hal::would_share_a_line(job.plan.device->info(), *copy) || !job.plan.device->accepts(*copy)
+          : fill ? !job.plan.device->accepts(*fill)
+                 : !std::holds_alternative<hal::Launch>(job.work);
       for (const Plan::Use& use : job.plan.uses) {
         if (job.is_on_host) use.buffer->before_host_use(use.box);
       }

@@ -154,9 +154,10 @@ class RemoteDevice final : public hal::Device {
   bool accepts(const hal::Fill& /*fill*/) const override { return true; }
 
   void submit(std::span<hal::Operation* const> operations) noexcept override {
+    if (!is_used_.exchange(true)) connection_->add_user();
     connection_->submit(operations, encoder_);
   }
-  void rest() noexcept override { connection_->rest(); }
+  void rest() noexcept override { connection_->rest(is_used_.exchange(false)); }
 
  private:
   void encode(Outbox& outbox, Id id, const hal::Operation& operation, std::vector<Id> after) const {
@@ -180,6 +181,7 @@ class RemoteDevice final : public hal::Device {
   hal::DeviceInfo info_;
   const std::shared_ptr<Catalogue> catalogue_;
   const Connection::Encoder encoder_ = std::bind_front(&RemoteDevice::encode, this);
+  std::atomic<bool> is_used_ = false;
 };
 
 }  // namespace

@@ -29,12 +29,14 @@ struct Gate {
 
 // One for the process, as XRT's tables are. It has no destructor.
 constinit Gate gate;
+// A signal's handler may call `exit` on a thread that is inside XRT.
+thread_local int own_visits = 0;
 
 void close_gate() {
   gate.is_closed = true;
   // A child of fork has the count, but not the threads.
   if (gate.process != getpid()) return;
-  for (int visits = gate.visits; visits != 0; visits = gate.visits) gate.visits.wait(visits);
+  for (int visits = gate.visits; visits > own_visits; visits = gate.visits) gate.visits.wait(visits);
 }
 
 // Handlers run last to first, so this must follow the call in which XRT made its tables.
@@ -220,13 +222,19 @@ void Board::refuse(const Unit& unit, const std::exception& error) const {
 
 Visit::Visit() {
   ++gate.visits;
-  if (!gate.is_closed) return;
-  if (--gate.visits == 0) gate.visits.notify_all();
+  if (!gate.is_closed) {
+    ++own_visits;
+    return;
+  }
+  --gate.visits;
+  gate.visits.notify_all();
   check();
 }
 
 Visit::~Visit() {
-  if (--gate.visits == 0 && gate.is_closed) gate.visits.notify_all();
+  --own_visits;
+  --gate.visits;
+  if (gate.is_closed) gate.visits.notify_all();
 }
 
 bool Visit::must_end() { return gate.is_closed; }

@@ -225,7 +225,6 @@ class RegisterBus final : public driver::UnitBus {
     if (++polls_ > kEagerPolls) std::this_thread::sleep_for(20us);
   }
 
- private:
   // A unit that only has streams has no registers to open.
   xrt::ip& registers() {
     Visit::check();
@@ -233,6 +232,7 @@ class RegisterBus final : public driver::UnitBus {
     return *registers_;
   }
 
+ private:
   const Unit& unit_;
   Board& board_;
   std::optional<xrt::ip> registers_;
@@ -241,13 +241,14 @@ class RegisterBus final : public driver::UnitBus {
 
 class RegisterLauncher final : public Launcher {
  public:
-  RegisterLauncher(const Unit& unit, Board& board, double timeout_seconds)
-      : unit_(unit),
-        driver_(unit.name, unit.kernel, std::make_unique<RegisterBus>(unit, board), timeout_seconds) {}
+  RegisterLauncher(const Unit& unit, std::unique_ptr<RegisterBus> bus, double timeout_seconds)
+      : unit_(unit), bus_(*bus), driver_(unit.name, unit.kernel, std::move(bus), timeout_seconds) {}
 
   hal::Result run(const hal::Launch& launch) override {
     try {
       const Visit visit;
+      // Inside the driver, a unit that another program holds would count as broken.
+      if (!unit_.kernel->control.runs_freely()) bus_.registers();
       std::vector<uint64_t> addresses;
       find_addresses(launch, addresses);
       // The driver takes pointers only from memory of its own.
@@ -267,6 +268,7 @@ class RegisterLauncher final : public Launcher {
 
  private:
   const Unit& unit_;
+  RegisterBus& bus_;
   driver::ComputeUnit driver_;
 };
 
@@ -274,7 +276,8 @@ class RegisterLauncher final : public Launcher {
 
 std::unique_ptr<Launcher> make_launcher(const Unit& unit, Board& board, Traffic& traffic) {
   if (unit.is_scheduled) return std::make_unique<ScheduledLauncher>(unit, board, traffic);
-  return std::make_unique<RegisterLauncher>(unit, board, traffic.timeout_seconds);
+  return std::make_unique<RegisterLauncher>(unit, std::make_unique<RegisterBus>(unit, board),
+                                            traffic.timeout_seconds);
 }
 
 }  // namespace fabricl::xrt_backend
