@@ -2,6 +2,11 @@ find_package(GTest REQUIRED)
 find_package(rapidcheck REQUIRED)
 include(GoogleTest)
 
+if(CMAKE_SIZEOF_VOID_P EQUAL 4)
+  # The tests' sizes are small, and casts would only hide what they check.
+  add_compile_options(-Wno-conversion)
+endif()
+
 # Labels: `slow` tests run only in scripts/check-full. `uninstrumented` tests load the library into a
 # program that was built without sanitizers, so the sanitizer presets leave them out.
 

@@ -182,7 +182,7 @@ void get_work_group_info(cl_kernel handle, cl_device_id device, cl_kernel_work_g
   const manifest::Kernel& definition = *on_device->manifest;
   const std::optional<manifest::Code>& code = definition.code;
   const auto clamped = [](uint64_t most) {
-    return std::min<uint64_t>(most, std::numeric_limits<size_t>::max());
+    return static_cast<size_t>(std::min<uint64_t>(most, std::numeric_limits<size_t>::max()));
   };
 
   const Info info(size, value, size_out);
