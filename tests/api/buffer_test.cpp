@@ -435,8 +435,10 @@ TEST_P(Buffers, DestructorCallbacksRunInReverseAndASubBuffersBeforeItsParents) {
 }
 
 TEST_P(Buffers, NoOffsetOrSizeIsCutTo32Bits) {
-  constexpr size_t kFar = size_t{1} << 32;
-  if (info<cl_ulong>(target, CL_DEVICE_MAX_MEM_ALLOC_SIZE) < kFar + 8192) {
+  constexpr uint64_t kFourGibibytes = uint64_t{1} << 32U;
+  // A 32-bit host has no such buffer.
+  constexpr auto kFar = static_cast<size_t>(std::min<uint64_t>(kFourGibibytes, SIZE_MAX / 2));
+  if (info<cl_ulong>(target, CL_DEVICE_MAX_MEM_ALLOC_SIZE) < kFourGibibytes + 8192) {
     GTEST_SKIP() << "this device's largest buffer is under 4 GiB";
   }
   const Buffer<float> big(context, (kFar + 8192) / sizeof(float));

@@ -140,7 +140,8 @@ class EntryPoints : public OnRig {
     // The last three vanish when they are multiplied by a pitch, or cut to 32 bits.
     std::vector<size_t> huge = {SIZE_MAX, SIZE_MAX - 3};
     if (extra == Extra::DeviceSizes)
-      huge.insert(huge.end(), {size_t{1} << 63, size_t{1} << 62, size_t{1} << 32});
+      huge.insert(huge.end(),
+                  {SIZE_MAX / 2 + 1, SIZE_MAX / 4 + 1, size_t{1} << (sizeof(size_t) > 4 ? 32 : 31)});
     for (const size_t value : huge) {
       if (call.parameters[index].kind == Parameter::Kind::Size) {
         EXPECT_LT(run_with(call, index, value), 0) << value;
