@@ -185,11 +185,11 @@ TEST_F(Core, RandomTransfersThroughCachesGiveTheBytesOfAPlainArray) {
 
 TEST_F(Core, OnlyTheCacheLinesThatACommandTouchesAreSynced) {
   write(0, {0, kSize}, std::string(kSize, 'a'));
-  enqueue(0, copy(0, {0, 10}, 512));
+  enqueue(0, copy(0, {0, 128}, 512));
   read(0, {256, 300});
   read(0, {512, 514});
   read(0, {512, 514});
-  EXPECT_THAT(hardware_[0]->syncs, ElementsAre(Range{0, 128}, Range{512, 640}, Range{512, 522}));
+  EXPECT_THAT(hardware_[0]->syncs, ElementsAre(Range{0, 128}, Range{512, 640}, Range{512, 640}));
 }
 
 TEST_F(Core, ABufferGetsItsBankAtItsFirstUseByAPort) {

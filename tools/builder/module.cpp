@@ -89,6 +89,7 @@ Module compile(Workshop& workshop, const Inspection& found, Verilation& verilati
                const fs::path& old_device) {
   const manifest::Kernel& kernel = *found.top.kernel;
   Module module{.data_files = found.data_files, .wrapper = found.wrapper};
+  module.is_timeless = is_timeless(found.design.text);
   const std::string glue = write_glue(found.ports);
   const ModuleCompiler compiler(workshop);
   const std::string key = digest({verilation.key(), compiler.key(), glue});
