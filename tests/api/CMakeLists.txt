@@ -8,7 +8,12 @@ fabricl_model_device(fabricl_test_rig rig/device.toml "${rig}")
 if(FABRICL_BOARD_ONLY)
   # Models take the simulated devices' places, and the tests that need RTL are left out.
   set(devices "model,model,model:${rig},model:${rig},model")
-  set(particular FILTER "-*/sim:Simulated*:*WithNoSettingTheDeviceIsSim*")
+  set(left_out "*/sim:Simulated*:*WithNoSettingTheDeviceIsSim*:*TheTraceShowsEveryCommand*")
+  if(CMAKE_CROSSCOMPILING)
+    # qemu-user 7.2 fails an assertion of its own when the child of a threaded process starts a thread.
+    string(APPEND left_out ":*AChildOfFork*")
+  endif()
+  set(particular FILTER "-${left_out}")
 else()
   fabricl_add_device(fabricl_test_twin MANIFESTS twin/device.toml OUTPUT "${twin}")
   # Its units are the library's, so it finds their modules in the cache.

@@ -104,6 +104,10 @@ class EntryPoints : public OnRig {
     for (size_t i = 0; i < call.parameters.size(); ++i) {
       SCOPED_TRACE("argument " + std::to_string(i));
       spoil_handle(call, i, expected == CL_SUCCESS, name.ends_with("WaitForEvents"));
+      // On a 32-bit host, the flag that makes a call block has the type of a size.
+      const bool is_flag = i == 2 && (name.starts_with("clEnqueueRead") ||
+                                      name.starts_with("clEnqueueWrite") || name.starts_with("clEnqueueMap"));
+      if (is_flag) continue;
       if (extra == Extra::DeviceSizes || extra == Extra::HostSizes) spoil_size(call, i, extra);
     }
     if (extra == Extra::Query) {

@@ -15,11 +15,7 @@ namespace fabricl::xrt_backend {
 namespace {
 
 // On an SoC, a normal buffer is not cached, and the host reads it very slowly.
-#if defined(__aarch64__) || defined(__arm__)
-constexpr auto kBankFlags = xrt::bo::flags::cacheable;
-#else
-constexpr auto kBankFlags = xrt::bo::flags::normal;
-#endif
+constexpr auto kBankFlags = kIsSoc ? xrt::bo::flags::cacheable : xrt::bo::flags::normal;
 
 struct Gate {
   std::atomic<int> visits = 0;
@@ -206,9 +202,9 @@ xrt::ip Board::open_registers(const Unit& unit) {
   const auto lock = load();
   try {
 #if FABRICL_XRT_HAS_CONTEXTS
-    return {context_, unit.xrt_name()};
+    return xrt::ip(context_, unit.xrt_name());
 #else
-    return {device_, uuid_, unit.xrt_name()};
+    return xrt::ip(device_, uuid_, unit.xrt_name());
 #endif
   } catch (const std::exception& error) {
     refuse(unit, error);

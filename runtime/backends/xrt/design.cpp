@@ -151,7 +151,7 @@ class Reader {
     hal::DeviceInfo& info = design_.info;
     info.name = !own_.name.empty() ? own_.name : !design_.platform.empty() ? design_.platform : "XRT board";
     if (own_.is_accelerator) info.type = manifest::DeviceType::Accelerator;
-    info.shares_host_memory = false;
+    info.shares_host_memory = kIsSoc;
     // Vitis lowers a clock whose timing it could not meet.
     const std::vector<xclbin::Clock> clocks = container_.clocks();
     const auto clock = std::ranges::find(clocks, xclbin::Clock::kData, &xclbin::Clock::type);

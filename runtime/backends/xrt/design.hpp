@@ -15,6 +15,13 @@
 
 namespace fabricl::xrt_backend {
 
+// On ARM, the board is taken for an SoC, whose units work in the host's own memory.
+#if defined(__aarch64__) || defined(__arm__)
+constexpr bool kIsSoc = true;
+#else
+constexpr bool kIsSoc = false;
+#endif
+
 // A memory domain.
 struct Bank {
   uint32_t group = 0;  // XRT's number for it.
