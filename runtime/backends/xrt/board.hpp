@@ -5,7 +5,8 @@
 #include <xrt/xrt_device.h>
 #include <xrt/xrt_kernel.h>
 
-#if __has_include(<xrt/experimental/xrt_ip.h>)
+// Not __has_include: beside a newer XRT, that would find these names in Debian's.
+#if XRT_VERSION_CODE >= XRT_VERSION(2, 19)
 #include <xrt/experimental/xrt_ip.h>
 #include <xrt/experimental/xrt_system.h>
 #else
