@@ -17,7 +17,7 @@ inline cl::Device find_compiler() {
 // For this one device: the context's others need no compiler.
 inline cl::Program compile(const cl::Context& context, const cl::Device& device, const std::string& source,
                            const std::string& options = "") {
-  const cl::Program program(context, source);
+  cl::Program program(context, source);
   try {
     program.build({device}, options.c_str());
   } catch (const cl::Error&) {

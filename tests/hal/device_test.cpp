@@ -227,14 +227,5 @@ std::vector<Backend> given_device() {
 INSTANTIATE_TEST_SUITE_P(Given, EveryDevice, testing::ValuesIn(given_device()),
                          testing::PrintToStringParamName());
 
-// Any other device that holds the kernel library, such as a board.
-std::vector<Backend> chosen() {
-  const char* entry = std::getenv("FABRICL_HAL_ENTRY");
-  return entry ? std::vector{Backend{"chosen", entry}} : std::vector<Backend>();
-}
-
-INSTANTIATE_TEST_SUITE_P(Environment, EveryDevice, testing::ValuesIn(chosen()),
-                         testing::PrintToStringParamName());
-
 }  // namespace
 }  // namespace fabricl::test

@@ -35,10 +35,10 @@ set(library "xrt:${FABRICL_DEVICES_DIR}/sim/device.xclbin")
 # XRT's monitor thread takes the name of the worker that started it, and never ends, so the test that counts
 # workers needs a process of its own.
 set(suite fabricl exec --xrt sim -- "$<TARGET_FILE:hal_test>")
-add_test(NAME Xrt.PassesTheHalSuite COMMAND ${suite} "--gtest_filter=*/chosen-*StartsNoThread*")
-add_test(NAME Xrt.StartsNoThreadUntilThereIsWork COMMAND ${suite} "--gtest_filter=*StartsNoThread*/chosen")
+add_test(NAME Xrt.PassesTheHalSuite COMMAND ${suite} "--gtest_filter=*/given-*StartsNoThread*")
+add_test(NAME Xrt.StartsNoThreadUntilThereIsWork COMMAND ${suite} "--gtest_filter=*StartsNoThread*/given")
 set_tests_properties(Xrt.PassesTheHalSuite Xrt.StartsNoThreadUntilThereIsWork PROPERTIES
-  ENVIRONMENT "FABRICL_HAL_ENTRY=${library}" FAIL_REGULAR_EXPRESSION "Running 0 tests" LABELS uninstrumented)
+  ENVIRONMENT "HAL_TEST_DEVICE=${library}" FAIL_REGULAR_EXPRESSION "Running 0 tests" LABELS uninstrumented)
 add_test(NAME Xrt.PassesTheKernelsCases
   COMMAND fabricl exec --xrt sim -- "$<TARGET_FILE:fabricl>" verify "${PROJECT_SOURCE_DIR}/builtin-kernels"
           --devices "${library}" --seed 2)

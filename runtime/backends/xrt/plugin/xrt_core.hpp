@@ -97,10 +97,11 @@ class device {
   FABRICL_UNSERVED(await_interrupt_for)
 
   // 36 to 56 belong to AI Engines.
+  // clang-format off
 #define FABRICL_SEVEN(name)                                                                               \
-  FABRICL_UNSERVED(name##0)                                                                               \
-  FABRICL_UNSERVED(name##1) FABRICL_UNSERVED(name##2) FABRICL_UNSERVED(name##3) FABRICL_UNSERVED(name##4) \
-      FABRICL_UNSERVED(name##5) FABRICL_UNSERVED(name##6)
+  FABRICL_UNSERVED(name##0) FABRICL_UNSERVED(name##1) FABRICL_UNSERVED(name##2) FABRICL_UNSERVED(name##3) \
+  FABRICL_UNSERVED(name##4) FABRICL_UNSERVED(name##5) FABRICL_UNSERVED(name##6)
+  // clang-format on
   FABRICL_SEVEN(ai_engine_call_0)
   FABRICL_SEVEN(ai_engine_call_1)
   FABRICL_SEVEN(ai_engine_call_2)
