@@ -49,7 +49,7 @@ arg = [{ name = "out", type = "global int*", register = 0x10 }, { name = "in", t
 class CachedDevice final : public hal::Device {
  public:
   explicit CachedDevice(unsigned banks)
-      : info_{.name = "cached", .max_allocation = 1 << 20, .domains = banks, .shares_host_memory = false} {
+      : info_{.name = "cached", .max_allocation = 1 << 20, .domains = banks} {
     info_.add_unit(std::make_shared<manifest::Kernel>(
         manifest::load_kernel(Scratch().write("kernel.toml", kVendorKernel))));
   }
