@@ -50,6 +50,7 @@ void Server::make_room() {
     return !visit.link;
   });
   size_t strangers = 0;
+  // NOLINTNEXTLINE(modernize-loop-convert): Clang 14 cannot compile libstdc++'s reverse view.
   for (auto visit = visits_.rbegin(); visit != visits_.rend(); ++visit) {
     if (!visit->is_greeted && ++strangers >= kMostStrangers) visit->link->close();
   }

@@ -14,14 +14,14 @@ constexpr uint64_t kLineBytes = 64;  // A Cortex-A53's.
 using Line = std::array<uint64_t, kLineBytes / sizeof(uint64_t)>;
 
 // Like a real cache, these two move whole lines while other threads use the bytes next to a range.
-[[gnu::no_sanitize("thread")]] Line load(const Pages& pages, uint64_t offset) {
+__attribute__((no_sanitize("thread"))) Line load(const Pages& pages, uint64_t offset) {
   const auto* words = reinterpret_cast<const volatile uint64_t*>(pages.data() + offset);
   Line line;
   for (size_t i = 0; i < line.size(); ++i) line[i] = words[i];
   return line;
 }
 
-[[gnu::no_sanitize("thread")]] void store(const Pages& pages, uint64_t offset, const Line& line) {
+__attribute__((no_sanitize("thread"))) void store(const Pages& pages, uint64_t offset, const Line& line) {
   auto* words = reinterpret_cast<volatile uint64_t*>(pages.data() + offset);
   for (size_t i = 0; i < line.size(); ++i) words[i] = line[i];
 }
