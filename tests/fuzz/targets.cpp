@@ -86,7 +86,7 @@ manifest::Invocation launch_of(std::span<const manifest::Argument> arguments, ch
   manifest::Invocation invocation{{1, 1, 1}, {0, 0, 0}};
   for (const manifest::Argument& argument : arguments) {
     manifest::Value& value = invocation.values.emplace_back();
-    const auto size = static_cast<uint64_t>(filler);
+    const auto size = uint64_t{static_cast<unsigned char>(filler)};
     if (argument.type.kind == manifest::ArgKind::Scalar)
       value = manifest::ScalarValue{std::string(std::min(argument.type.bytes(), 128U), filler)};
     if (argument.type.kind == manifest::ArgKind::Buffer) value = manifest::BufferValue{size};

@@ -1,5 +1,13 @@
 #include "compiler/executable.hpp"
 
+// Clang cannot compile the JSON.h of LLVM 14 as C++20. Only a printer that is not used here includes it.
+#define LLVM_SUPPORT_SCOPEDPRINTER_H
+namespace llvm {
+class ScopedPrinter;
+template <class T>
+struct EnumEntry;
+}  // namespace llvm
+
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/DebugInfo/DWARF/DWARFContext.h>
 #include <llvm/Object/ELFObjectFile.h>
