@@ -1,16 +1,10 @@
 #include "compiler/executable.hpp"
 
-// Clang cannot compile the JSON.h of LLVM 14 as C++20. Only a printer that is not used here includes it.
-#define LLVM_SUPPORT_SCOPEDPRINTER_H
-namespace llvm {
-class ScopedPrinter;
-template <class T>
-struct EnumEntry;
-}  // namespace llvm
-
+// Not ELFObjectFile.h: it includes LLVM 14's JSON.h, which Clang cannot compile as C++20.
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/DebugInfo/DWARF/DWARFContext.h>
-#include <llvm/Object/ELFObjectFile.h>
+#include <llvm/Object/ObjectFile.h>
+#include <llvm/Object/SymbolSize.h>
 #include <llvm/Support/SHA256.h>
 
 #include <algorithm>
@@ -30,8 +24,9 @@ T value_of(llvm::Expected<T> expected) {
 
 binary::Bytes read_image(const llvm::object::ObjectFile& file) {
   binary::Bytes image;
-  for (const llvm::object::ELFSectionRef section : file.sections()) {
-    if (!(section.getFlags() & llvm::ELF::SHF_ALLOC) || section.getSize() == 0) continue;
+  for (const llvm::object::SectionRef section : file.sections()) {
+    const bool is_loaded = section.isBerkeleyText() || section.isBerkeleyData() || section.isBSS();
+    if (!is_loaded || section.getSize() == 0) continue;
     const uint64_t offset = section.getAddress() - binary::kImageAddress;
     if (section.getAddress() < binary::kImageAddress ||
         offset + section.getSize() > binary::Program::kMaxBytes / 2) {
@@ -82,10 +77,10 @@ Executable read_executable(std::string_view elf) {
   executable.program.image = read_image(*file);
   executable.program.start = static_cast<uint32_t>(value_of(file->getStartAddress()));
   read_lines(*file, executable.program);
-  for (const llvm::object::ELFSymbolRef symbol : file->symbols()) {
-    if (symbol.getELFType() != llvm::ELF::STT_FUNC) continue;
+  for (const auto& [symbol, size] : llvm::object::computeSymbolSizes(*file)) {
+    if (value_of(symbol.getType()) != llvm::object::SymbolRef::ST_Function) continue;
     executable.functions[static_cast<uint32_t>(value_of(symbol.getAddress()))] = {
-        value_of(symbol.getName()).str(), static_cast<uint32_t>(symbol.getSize())};
+        value_of(symbol.getName()).str(), static_cast<uint32_t>(size)};
   }
   return executable;
 }
