@@ -26,10 +26,16 @@ llvm-14-dev, libclc-14 and gcc-riscv64-unknown-elf.")
   endif()
 endforeach()
 
+add_library(fabricl_elf STATIC elf.cpp)
+set_target_properties(fabricl_elf PROPERTIES CXX_STANDARD 17)
+target_include_directories(fabricl_elf SYSTEM PRIVATE "${FABRICL_LLVM_INCLUDE}")
+target_compile_options(fabricl_elf PRIVATE $<$<CONFIG:Release>:-Og>)
+target_link_libraries(fabricl_elf PRIVATE "${FABRICL_LLVM_LIBRARY}")
+
 fabricl_layer(cc
   SOURCES back_end.cpp executable.cpp front_end.cpp ir.cpp kernels.cpp lowering.cpp options.cpp stacks.cpp
           steps.cpp supervisor.cpp
-  USES fabricl_binary fabricl_builder "${FABRICL_LLVM_LIBRARY}")
+  USES fabricl_binary fabricl_builder fabricl_elf "${FABRICL_LLVM_LIBRARY}")
 target_include_directories(fabricl_cc SYSTEM PUBLIC "${FABRICL_LLVM_INCLUDE}")
 target_compile_definitions(fabricl_cc PRIVATE FABRICL_SANITIZED=$<BOOL:$<1:${FABRICL_SANITIZE}>>)
 # Its time goes into LLVM, and LLVM's C++ headers are slow to optimise.

@@ -1,4 +1,4 @@
-// Reads the linker's output. This alone needs LLVM's C++ interface, for the table of lines.
+// Makes a program of the linker's output.
 #pragma once
 
 #include <cstdint>
@@ -21,7 +21,7 @@ struct Executable {
   std::map<uint32_t, Function> functions;  // By address.
 };
 
-// Throws Error.
+// Throws std::runtime_error.
 Executable read_executable(std::string_view elf);
 
 // SHA-256, in hexadecimal. A server's clients share its cache, so one must not be able to match another's.

@@ -1,0 +1,42 @@
+// What an ELF file holds, as LLVM reads it.
+//
+// elf.cpp is C++17, because Clang cannot compile LLVM 14's headers for this as C++20. So this header
+// includes none of the project's.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace fabricl::compiler {
+
+struct Elf {
+  // Only those that are loaded.
+  struct Section {
+    uint64_t address = 0;
+    uint64_t size = 0;
+    std::string contents;  // Empty if they are zeros.
+  };
+  struct Symbol {
+    uint64_t address = 0;
+    uint64_t size = 0;
+    std::string name;
+  };
+  struct Row {
+    uint64_t address = 0;
+    bool ends_sequence = false;
+    uint32_t line = 0;
+    std::string file;
+  };
+
+  uint64_t start = 0;
+  std::vector<Section> sections;
+  std::vector<Symbol> functions;
+  std::vector<Row> lines;
+};
+
+// Throws std::runtime_error.
+Elf read_elf(std::string_view bytes);
+
+}  // namespace fabricl::compiler
