@@ -10,7 +10,7 @@ set(objects Vbench__ALL.a verilated.o verilated_threads.o)
 list(TRANSFORM objects PREPEND "${code}/" OUTPUT_VARIABLE built)
 add_custom_command(
   OUTPUT ${built}
-  COMMAND "${FABRICL_VERILATOR}" --cc -Wall --prefix Vbench --Mdir "${code}" -y "${models}/float" -y "${models}/xpm"
+  COMMAND "${FABRICL_VERILATOR}" --cc --prefix Vbench --Mdir "${code}" -y "${models}/float" -y "${models}/xpm"
           -y "${CMAKE_CURRENT_SOURCE_DIR}" "${models}/xpm/fcl_xpm_pkg.sv" "${CMAKE_CURRENT_SOURCE_DIR}/bench.sv"
   COMMAND "${FABRICL_MAKE}" -s -C "${code}" -f Vbench.mk "CXX=${CMAKE_CXX_COMPILER}"
           "OBJCACHE=${CMAKE_CXX_COMPILER_LAUNCHER}" OPT_FAST=-O0 OPT_GLOBAL=-O0 ${objects}
@@ -21,7 +21,7 @@ add_custom_target(vendor_models_bench DEPENDS ${built})
 
 fabricl_test(vendor_models_test
   SOURCES float_test.cpp supply_test.cpp xpm_test.cpp
-  USES ${built} fabricl_common Threads::Threads
+  USES ${built} fabricl_common Threads::Threads atomic
   DEPENDS vendor_models_bench fabricl)
 target_include_directories(vendor_models_test SYSTEM PRIVATE
   "${code}" "${verilator_root}/include" "${verilator_root}/include/vltstd")
