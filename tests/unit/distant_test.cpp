@@ -78,8 +78,8 @@ class FarDevice final : public hal::Device {
       succeeded_[static_cast<size_t>(message.operation->link.ticket)] =
           !message.result.skipped && !message.result.failed();
     }
-    for (auto last = messages.rbegin(); last != messages.rend(); ++last)
-      last->operation->complete(std::move(last->result));
+    std::reverse(messages.begin(), messages.end());
+    for (Message& message : messages) message.operation->complete(std::move(message.result));
     return !messages.empty();
   }
 
