@@ -12,7 +12,7 @@ add_custom_command(
   OUTPUT ${built}
   COMMAND "${FABRICL_VERILATOR}" --cc --prefix Vbench --Mdir "${code}" -y "${models}/float" -y "${models}/xpm"
           -y "${CMAKE_CURRENT_SOURCE_DIR}" "${models}/xpm/fcl_xpm_pkg.sv" "${CMAKE_CURRENT_SOURCE_DIR}/bench.sv"
-  COMMAND "${FABRICL_MAKE}" -s -C "${code}" -f Vbench.mk "CXX=${CMAKE_CXX_COMPILER}"
+  COMMAND "${FABRICL_MAKE}" -s -C "${code}" -f Vbench.mk "CXX=${CMAKE_CXX_COMPILER}" "AR=${CMAKE_AR}"
           "OBJCACHE=${CMAKE_CXX_COMPILER_LAUNCHER}" OPT_FAST=-O0 OPT_GLOBAL=-O0 ${objects}
   DEPENDS ${rtl}
   COMMENT "Verilating the models of vendor cores"
