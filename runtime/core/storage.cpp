@@ -73,9 +73,9 @@ void Storage::place_anywhere(hal::Device& device) {
 void Storage::sync(Replica& replica, Range range, Side side) {
   RangeSet& dirty = side == Side::Host ? replica.device_dirty_ : replica.host_dirty_;
   if (dirty.empty() || range.empty()) return;
-  constexpr uint64_t kLine = hal::Allocation::kCacheLine;
-  for (const Range part :
-       dirty.within({range.begin / kLine * kLine, (range.end + kLine - 1) / kLine * kLine})) {
+  // A distant device moves single bytes, and a command in flight there may be writing their neighbours.
+  const uint64_t line = replica.device_->info().is_distant ? 1 : hal::Allocation::kCacheLine;
+  for (const Range part : dirty.within({range.begin / line * line, (range.end + line - 1) / line * line})) {
     if (side == Side::Host) {
       replica.allocation_->sync_to_host(part);
     } else {

@@ -211,6 +211,13 @@ TEST_F(Distant, AChainBehindAUserEventIsSentWholeWhenThatEnds) {
   EXPECT_EQ(last_->status(), CL_COMPLETE);
 }
 
+TEST_F(Distant, AMapFetchesItsOwnBytesAndNotTheirNeighbours) {
+  fill(0, {0, kSize}, 'a');
+  finish();
+  enqueue(0, make_map(*buffer_, plan_mapping(device(0), *buffer_, hal::Box::of({10, 13}), CL_MAP_READ)));
+  EXPECT_EQ(hardware_[0]->traffic.received, 3);
+}
+
 TEST_F(Distant, AMapThatDiscardsItsBytesFetchesNone) {
   fill(0, {0, kSize}, 'a');
   finish();
